@@ -1,0 +1,33 @@
+version: "2"
+linters:
+  default: standard
+  enable: [depguard, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  settings:
+    misspell: {ignore-rules: [analyse]}
+    depguard:
+      rules:
+        files-know-nothing-else:
+          files: ["**/km/*.go", "**/km/dialect/*.go", "**/km/plan/*.go", "**/km/schema/*.go", "!**/cmd/**", "!$test"]
+          deny:
+            - {pkg: km/render, desc: what users write comes before rendering}
+            - {pkg: km/runner, desc: what users write comes before running}
+        render-knows-no-driver:
+          files: ["**/render/**", "!$test"]
+          deny:
+            - {pkg: km/runner, desc: rendering needs no database}
+            - {pkg: database/sql, desc: rendering needs no database}
+        runner-knows-no-template:
+          files: ["**/runner/**", "!$test"]
+          deny:
+            - {pkg: km/render, desc: the runner sees only plans}
+            - {pkg: km/templates, desc: the runner sees only plans}
+            - {pkg: km/km$, desc: the runner sees only plans}
+            - {pkg: text/template, desc: the runner sees only plans}
+        only-the-command-imports-the-converter:
+          files: ["!**/cmd/**", "!**/internal/odi/**"]
+          deny:
+            - {pkg: km/internal/odi, desc: only the command converts ODI exports}
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,99 @@
+package sqlscan
+
+// RowInsert is a statement of the form insert into T (A, B) values (:X, :Y),
+// which a driver can load in bulk.
+type RowInsert struct {
+	Table   string   // as written
+	Columns []string // as written
+	Binds   []string // one name for each column
+}
+
+// RowInsert takes the statement apart if it has exactly that form.
+func (s *Statement) RowInsert() (RowInsert, bool) {
+	insert := RowInsert{Table: s.text(s.tableStart, s.tableEnd)}
+	if !s.at(0).Is("insert") || !s.at(1).Is("into") {
+		return insert, false
+	}
+	columns, next := s.list(s.tableEnd)
+	binds, end := s.list(next + 1)
+	if len(columns) == 0 || len(columns) != len(binds) || !s.at(next).Is("values") || end != len(s.code) {
+		return insert, false
+	}
+	for i, bind := range binds {
+		if bind.Kind != Bind || !columns[i].IsName() {
+			return insert, false
+		}
+		insert.Columns = append(insert.Columns, columns[i].Text)
+		insert.Binds = append(insert.Binds, bind.Name())
+	}
+	return insert, true
+}
+
+// list reads (a, b, c) of single tokens at code index i, and returns the index after it.
+func (s *Statement) list(i int) ([]Token, int) {
+	var items []Token
+	for separator := "("; s.at(i).Is(separator); i, separator = i+2, "," {
+		items = append(items, s.at(i+1))
+	}
+	if !s.at(i).Is(")") {
+		return nil, i
+	}
+	return items, i + 1
+}
+
+// InsertedQuery returns the query of an insert … select, or "".
+func (s *Statement) InsertedQuery() string {
+	start := s.find(s.tableEnd, "select", "with")
+	if s.Kind != Insert || s.verb > 0 || start < 0 {
+		return ""
+	}
+	return s.text(start, len(s.code))
+}
+
+// DeletedRows returns a query for the rows that a plain DELETE is about to remove, or "".
+func (s *Statement) DeletedRows() string {
+	if s.Kind != Delete || s.verb > 0 || s.find(s.tableEnd, "using", "returning", "log") >= 0 {
+		return ""
+	}
+	return "select * from " + s.text(s.tableStart, len(s.code))
+}
+
+// Effects tells which of insert, update and delete a MERGE, or any other
+// statement, names anywhere in its code.
+func (s *Statement) Effects() (inserts, updates, deletes bool) {
+	replaces := s.Kind == Insert && (s.at(s.verb).Is("replace") || s.at(s.verb+2).Is("replace"))
+	return s.Mentions("insert"), s.Mentions("update"), s.Mentions("delete") || s.Mentions("truncate") || replaces
+}
+
+// ColumnNames returns the names of a query's columns. It reports false where a
+// * hides them; an expression with no alias is left out.
+func (s *Statement) ColumnNames() ([]Token, bool) {
+	start := s.find(0, "select")
+	if start < 0 {
+		return nil, false
+	}
+	end := s.find(start, "from", "union", "where")
+	for end > 0 && s.at(end-1).Is("distinct") { // is distinct from
+		end = s.find(end+1, "from", "union", "where")
+	}
+	if end < 0 {
+		end = len(s.code)
+	}
+	var names []Token
+	for start < end {
+		next := s.find(start+1, ",")
+		if next < 0 || next > end {
+			next = end
+		}
+		switch last := s.at(next - 1); {
+		case last.Is("*"):
+			return nil, false
+		case last.Kind == Word && s.at(next-2).Is("::") && s.at(next-3).IsName():
+			names = append(names, s.at(next-3))
+		case last.IsName() && !last.Is("end"):
+			names = append(names, last)
+		}
+		start = next
+	}
+	return names, true
+}

@@ -1,0 +1,147 @@
+// Package schema describes tables, whether they come from a model file or from
+// a database's dictionary. Names are spelled as the dictionary stores them.
+package schema
+
+import (
+	"slices"
+	"strings"
+
+	"km/km/dialect"
+)
+
+// Name is a table's name. An empty Schema means the login's own.
+type Name struct {
+	Schema string `json:"schema,omitempty"`
+	Table  string `json:"table"`
+}
+
+func (n Name) String() string {
+	if n.Schema == "" {
+		return n.Table
+	}
+	return n.Schema + "." + n.Table
+}
+
+// SQL spells the name for a database.
+func (n Name) SQL(d dialect.Dialect) string { return d.Qualify(n.Schema, n.Table) }
+
+// Table is a table or a view.
+type Table struct {
+	Name
+	View        bool
+	Columns     []Column
+	PrimaryKey  Key // no columns where there is none
+	UniqueKeys  []Key
+	ForeignKeys []ForeignKey
+	Checks      []Check
+	// ReferencedBy lists the foreign keys that point here, from any schema and
+	// from the table itself. Only a dictionary fills it.
+	ReferencedBy []ForeignKey
+}
+
+// Identity says whether the database numbers a column itself.
+type Identity string
+
+// The kinds of identity column.
+const (
+	NoIdentity        Identity = ""
+	IdentityByDefault Identity = "BY DEFAULT"
+	IdentityAlways    Identity = "ALWAYS"
+)
+
+// Column is one column of a table.
+type Column struct {
+	Name      string
+	Type      dialect.Type
+	NotNull   bool
+	Default   string // an SQL expression
+	Generated string // the expression of a virtual or stored generated column
+	Identity  Identity
+	// Collation is set only where it makes different bytes compare equal, as NOCASE does.
+	Collation string
+}
+
+// Key is a primary or unique key.
+type Key struct {
+	Name    string
+	Columns []string
+}
+
+// DeleteRule says what happens to child rows when their parent is deleted.
+type DeleteRule string
+
+// The rules of a foreign key.
+const (
+	Restrict   DeleteRule = "" // also NO ACTION
+	Cascade    DeleteRule = "cascade"
+	SetNull    DeleteRule = "set null"
+	SetDefault DeleteRule = "set default"
+)
+
+// ForeignKey ties columns of a child table to a key of its parent.
+type ForeignKey struct {
+	Name          string
+	Child         Name
+	Columns       []string
+	Parent        Name
+	ParentColumns []string
+	OnDelete      DeleteRule
+}
+
+// Check is a condition that is not false for any row.
+type Check struct {
+	Name      string
+	Condition string
+}
+
+// Find returns the item whose name matches exactly, or else the only one that
+// matches ignoring case.
+func Find[T any](items []T, name string, nameOf func(T) string) (int, bool) {
+	if i := slices.IndexFunc(items, func(item T) bool { return nameOf(item) == name }); i >= 0 {
+		return i, true
+	}
+	found, matches := -1, 0
+	for i, item := range items {
+		if strings.EqualFold(nameOf(item), name) {
+			found, matches = i, matches+1
+		}
+	}
+	return found, matches == 1
+}
+
+// Column returns the column of that name, or nil.
+func (t *Table) Column(name string) *Column {
+	for i := range t.Columns {
+		if t.Columns[i].Name == name {
+			return &t.Columns[i]
+		}
+	}
+	if i, ok := Find(t.Columns, name, func(c Column) string { return c.Name }); ok {
+		return &t.Columns[i]
+	}
+	return nil
+}
+
+// ColumnNames lists the columns' names in order.
+func (t *Table) ColumnNames() []string {
+	names := make([]string, len(t.Columns))
+	for i := range t.Columns {
+		names[i] = t.Columns[i].Name
+	}
+	return names
+}
+
+// Keys lists the primary key, where there is one, and the unique keys.
+func (t *Table) Keys() []Key {
+	if len(t.PrimaryKey.Columns) == 0 {
+		return t.UniqueKeys
+	}
+	return append([]Key{t.PrimaryKey}, t.UniqueKeys...)
+}
+
+// IsUnique reports whether some key guarantees that no two rows agree in these columns.
+func (t *Table) IsUnique(columns []string) bool {
+	return slices.ContainsFunc(t.Keys(), func(key Key) bool {
+		return !slices.ContainsFunc(key.Columns, func(c string) bool { return !slices.Contains(columns, c) })
+	})
+}

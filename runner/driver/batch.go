@@ -1,0 +1,73 @@
+package driver
+
+import (
+	"encoding/binary"
+	"iter"
+)
+
+// A batch is full at whichever of these it reaches first.
+const (
+	batchRows  = 4096
+	batchBytes = 256 << 10
+)
+
+// Batch holds rows back to back in one buffer, so that moving a value allocates
+// nothing. The zero Batch is empty and ready.
+type Batch struct {
+	Data []byte
+	Ends []int // where each row ends in Data
+}
+
+// Row is a run of values, each a big-endian 32-bit length and that many bytes.
+// The length -1 is NULL.
+type Row []byte
+
+// Next splits off the row's first value, which is nil for NULL.
+func (r Row) Next() (value []byte, rest Row) {
+	size := int32(binary.BigEndian.Uint32(r))
+	if size < 0 {
+		return nil, r[4:]
+	}
+	return r[4 : 4+size], r[4+size:]
+}
+
+// AppendValue appends one value in the form of a Row; nil is NULL.
+func AppendValue(dst, value []byte) []byte {
+	if value == nil {
+		return append(dst, 0xff, 0xff, 0xff, 0xff)
+	}
+	return append(binary.BigEndian.AppendUint32(dst, uint32(len(value))), value...)
+}
+
+// Append adds a value to the current row; nil is NULL.
+func (b *Batch) Append(value []byte) { b.Data = AppendValue(b.Data, value) }
+
+// AppendString adds a value that is not NULL to the current row.
+func (b *Batch) AppendString(value string) {
+	b.Data = append(binary.BigEndian.AppendUint32(b.Data, uint32(len(value))), value...)
+}
+
+// EndRow finishes the current row.
+func (b *Batch) EndRow() { b.Ends = append(b.Ends, len(b.Data)) }
+
+// Len is the number of finished rows.
+func (b *Batch) Len() int { return len(b.Ends) }
+
+// Full reports whether the batch should be passed on.
+func (b *Batch) Full() bool { return len(b.Ends) >= batchRows || len(b.Data) >= batchBytes }
+
+// Reset empties the batch and keeps its memory.
+func (b *Batch) Reset() { b.Data, b.Ends = b.Data[:0], b.Ends[:0] }
+
+// Rows yields the finished rows in order.
+func (b *Batch) Rows() iter.Seq[Row] {
+	return func(yield func(Row) bool) {
+		start := 0
+		for _, end := range b.Ends {
+			if !yield(b.Data[start:end]) {
+				return
+			}
+			start = end
+		}
+	}
+}
