@@ -25,6 +25,7 @@ type conn struct {
 	info   driver.Info
 	status byte // of the transaction, as the server last reported it
 	broken atomic.Bool
+	gather atomic.Bool // see socket
 	locks  map[int64]bool
 	label  string
 	// optional is a statement whose failure does not matter. It leaves with the

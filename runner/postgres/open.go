@@ -45,14 +45,15 @@ func Open(ctx context.Context, config driver.Config) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	pg, err := pgconn.ConnectConfig(ctx, pgConfig)
+	c := &conn{status: idle, locks: map[int64]bool{}}
+	pgConfig.DialFunc = c.gatheringDial(pgConfig.DialFunc)
+	c.pg, err = pgconn.ConnectConfig(ctx, pgConfig)
 	if ctx.Err() != nil && err != nil {
 		return nil, ctx.Err()
 	}
 	if err != nil {
 		return nil, connectError(err)
 	}
-	c := &conn{pg: pg, status: idle, locks: map[int64]bool{}}
 	if err := c.setUp(ctx, config.OnConnect); err != nil {
 		c.Close()
 		return nil, err

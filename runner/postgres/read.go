@@ -85,7 +85,11 @@ func (q *query) Read(ctx context.Context, wanted []driver.Column, emit func(*dri
 		return fmt.Errorf("the query has %d columns, and %d are wanted", len(q.columns), len(wanted))
 	}
 	sql, decoders := q.plan(wanted)
-	r := &copyReader{decoders: decoders, emit: emit, batch: &driver.Batch{}}
+	defer q.conn.gather.Store(false)
+	r := &copyReader{decoders: decoders, batch: &driver.Batch{}, emit: func(full *driver.Batch) (*driver.Batch, error) {
+		q.conn.gather.Store(true)
+		return emit(full)
+	}}
 
 	// Once the rows are of no use, cancelling is the only way to stop them.
 	reading, stop := context.WithCancel(ctx)
