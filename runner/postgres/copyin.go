@@ -92,7 +92,7 @@ func binaryCopy(insert sqlscan.RowInsert, fields *fields, stored []uint32) uploa
 			return append(dst, row...), nil
 		}
 		for i, value := range fields.pick(row) {
-			ok := true
+			var ok bool
 			if value == nil || encoders[i] == nil {
 				dst = driver.AppendValue(dst, value)
 			} else if dst, ok = appendConverted(dst, value, encoders[i]); !ok {
