@@ -66,7 +66,7 @@ func (f *Fitter) Fit(value []byte) ([]byte, error) {
 func (f *Fitter) text(value []byte) ([]byte, error) {
 	switch {
 	case f.From.Kind == Boolean && f.From.Dialect == Postgres:
-		f.scratch = fmt.Append(f.scratch[:0], value[0] == '1')
+		f.scratch = fmt.Append(f.scratch[:0], string(value) == "1")
 		value = f.scratch
 	case f.From.Padded && f.From.Dialect == Postgres:
 		value = trimRight(value, ' ') // as PostgreSQL's own cast does

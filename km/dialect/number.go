@@ -19,6 +19,9 @@ type number struct {
 // maxExponent is beyond every supported type, and keeps 1e999999999 from being spelled out.
 const maxExponent = 140_000
 
+// postgresFractionDigits is the most that a numeric has after its point.
+const postgresFractionDigits = 16383
+
 var errNotNumber = errors.New("is not a number")
 
 func parseNumber(text, scratch []byte) (number, bool) {
@@ -155,7 +158,7 @@ func (f *Fitter) exactNumber(value []byte) ([]byte, error) {
 	if to.Scale != Unscaled {
 		n.round(to.Scale)
 	} else if to.Dialect == Postgres {
-		scale = n.scale // it stores 1.50 and 1.5 apart
+		scale = min(n.scale, postgresFractionDigits) // it stores 1.50 and 1.5 apart
 	}
 	if err := f.checkRange(&n); err != nil {
 		return nil, err
@@ -178,7 +181,7 @@ func (f *Fitter) checkRange(n *number) error {
 		return nil
 	case to.isBounded() && n.point > to.Precision-to.Scale,
 		to.Dialect == Oracle && (n.point > 126 || n.point < -129),
-		to.Dialect == Postgres && (n.point > 131072 || len(n.digits)-n.point > 16383):
+		to.Dialect == Postgres && (n.point > 131072 || len(n.digits)-n.point > postgresFractionDigits):
 		return f.outOfRange()
 	case to.Precision > 0 && len(n.digits) > to.Precision,
 		// Oracle keeps 20 pairs of digits, and the point may split the first pair.

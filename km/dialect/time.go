@@ -125,6 +125,7 @@ func (r *timeReader) offset() int {
 			seconds += r.number(2, 2) * unit
 		}
 	}
+	r.ok = r.ok && seconds < 24*3600
 	return sign * seconds
 }
 
@@ -146,7 +147,7 @@ func (f *Fitter) time(value []byte) ([]byte, error) {
 		return value, nil
 	case to.Kind == Date && !t.Equal(t.Truncate(24*time.Hour)):
 		return nil, errTimeOfDay
-	case to.Dialect != Postgres && (year < 1 || year > 9999), year < -4712, to.Kind != Date && year > 294276:
+	case to.Dialect != Postgres && (year < 1 || year > 9999), year < -4712, year > 5874897, to.Kind != Date && year > 294276:
 		return nil, f.outOfRange()
 	}
 	f.scratch = AppendTime(f.scratch[:0], rounded, to.Kind)

@@ -47,6 +47,9 @@ func (k Kind) IsTime() bool { return k == Date || k == Timestamp || k == Timesta
 // Unscaled is the Scale of a decimal that keeps every digit after the point.
 const Unscaled = 1 << 20
 
+// maxScale is the largest that a type may declare, which is PostgreSQL's limit.
+const maxScale = 1000
+
 // Type is a column type of one database.
 type Type struct {
 	Dialect   Dialect
@@ -72,8 +75,9 @@ func (t Type) Same(other Type) bool {
 	if t.Kind == Other || t.Kind == JSON || t.Kind == Unsupported {
 		return t.Base == other.Base
 	}
+	sameStorage := t.StoredAsText() == other.StoredAsText()
 	t.Name, t.Base, other.Name, other.Base = "", "", "", ""
-	return t == other
+	return sameStorage && t == other
 }
 
 // StoredAsText reports whether SQLite keeps this decimal's digits as text.
@@ -93,6 +97,9 @@ func (n typeName) number(i, otherwise int) int {
 	}
 	return otherwise
 }
+
+// secondDigits is the precision of a time type, which never exceeds what the database keeps.
+func (n typeName) secondDigits(otherwise, most int) int { return min(n.number(0, otherwise), most) }
 
 // ParseType reads a type as the database's DDL writes it.
 func (d Dialect) ParseType(text string) (Type, error) {
@@ -150,6 +157,11 @@ func splitTypeName(text string) (typeName, error) {
 			n, notNumber := strconv.ParseInt(digits, 10, 32)
 			if notNumber != nil {
 				err = fmt.Errorf("%q is not a number", digits)
+				continue
+			}
+			// Only a scale, which comes second, can be negative, and it is small.
+			if isScale := len(name.numbers) > 0; !isScale && n < 0 || isScale && max(n, -n) > maxScale {
+				err = fmt.Errorf("%d is out of range", n)
 				continue
 			}
 			name.numbers, name.unit = append(name.numbers, int(n)), strings.TrimSpace(unit)

@@ -43,9 +43,9 @@ func oracleType(n typeName) (Type, error) {
 	case "DATE":
 		return Type{Kind: Timestamp}, nil
 	case "TIMESTAMP":
-		return Type{Kind: Timestamp, Scale: n.number(0, 6)}, nil
+		return Type{Kind: Timestamp, Scale: n.secondDigits(6, 9)}, nil
 	case "TIMESTAMP WITH TIME ZONE", "TIMESTAMP WITH LOCAL TIME ZONE":
-		return Type{Kind: TimestampTZ, Scale: n.number(0, 6)}, nil
+		return Type{Kind: TimestampTZ, Scale: n.secondDigits(6, 9)}, nil
 	case "INTERVAL YEAR TO MONTH", "INTERVAL DAY TO SECOND", "ROWID", "UROWID":
 		return Type{Kind: Other}, nil
 	case "BFILE", "VECTOR":
@@ -92,9 +92,9 @@ func postgresType(n typeName) Type {
 	case "DATE":
 		return Type{Kind: Date}
 	case "TIMESTAMP", "TIMESTAMP WITHOUT TIME ZONE":
-		return Type{Kind: Timestamp, Scale: n.number(0, 6)}
+		return Type{Kind: Timestamp, Scale: n.secondDigits(6, 6)}
 	case "TIMESTAMPTZ", "TIMESTAMP WITH TIME ZONE":
-		return Type{Kind: TimestampTZ, Scale: n.number(0, 6)}
+		return Type{Kind: TimestampTZ, Scale: n.secondDigits(6, 6)}
 	case "UUID":
 		return Type{Kind: UUID}
 	case "JSON", "JSONB":
@@ -129,7 +129,7 @@ func sqliteType(n typeName) Type {
 		return Type{Kind: Text, Length: n.number(0, 0)}
 	case has("BLOB") || has("BINARY") || n.base == "BYTEA":
 		return Type{Kind: Binary}
-	case has("REAL") || has("FLOA") || has("DOUB"):
+	case has("REAL") || has("FLOA") || has("DOUB"): //nolint:misspell // the letters that SQLite looks for
 		return Type{Kind: Float, Precision: 64}
 	case n.base == "NUMERIC" || n.base == "DECIMAL" || n.base == "NUMBER":
 		return decimalType(n)
@@ -138,9 +138,9 @@ func sqliteType(n typeName) Type {
 	case n.base == "DATE":
 		return Type{Kind: Date}
 	case n.base == "TIMESTAMPTZ" || n.base == "TIMESTAMP WITH TIME ZONE":
-		return Type{Kind: TimestampTZ, Scale: n.number(0, 9)}
+		return Type{Kind: TimestampTZ, Scale: n.secondDigits(9, 9)}
 	case has("TIMESTAMP") || has("DATETIME"):
-		return Type{Kind: Timestamp, Scale: n.number(0, 9)}
+		return Type{Kind: Timestamp, Scale: n.secondDigits(9, 9)}
 	case n.base == "UUID":
 		return Type{Kind: UUID}
 	}
