@@ -11,7 +11,7 @@ type RowInsert struct {
 // RowInsert takes the statement apart if it has exactly that form.
 func (s *Statement) RowInsert() (RowInsert, bool) {
 	insert := RowInsert{Table: s.text(s.tableStart, s.tableEnd)}
-	if !s.at(0).Is("insert") || !s.at(1).Is("into") {
+	if !s.at(0).Is("insert") || !s.at(1).Is("into") || insert.Table == "" {
 		return insert, false
 	}
 	columns, next := s.list(s.tableEnd)

@@ -137,12 +137,12 @@ func (s *scanner) punctuation(sql string) (TokenKind, int) {
 	case c == ']':
 		s.subscripts = max(0, s.subscripts-1)
 	case strings.HasPrefix(sql, "--"):
-		return Comment, span(sql, func(c byte) bool { return c != '\n' })
+		return Comment, span(sql, func(c byte) bool { return c != '\n' && (c != '\r' || s.dialect != dialect.Postgres) })
 	case strings.HasPrefix(sql, "/*"):
 		return Comment, s.commentSize(sql)
 	case strings.HasPrefix(sql, "::"):
 		return Symbol, 2
-	case c == ':' && len(sql) > 1 && (s.subscripts == 0 || strings.IndexByte("[,( ", s.previous) >= 0):
+	case c == ':' && len(sql) > 1 && (s.subscripts == 0 || !endsOperand(s.previous)):
 		if sql[1] == '"' {
 			return Bind, quotedSize(sql, 1, false)
 		}
@@ -227,6 +227,8 @@ func span(text string, belongs func(byte) bool) int {
 	}
 	return len(text)
 }
+
+func endsOperand(c byte) bool { return IsNameByte(c) || strings.IndexByte(`)]'"$`, c) >= 0 }
 
 func isSpace(c byte) bool  { return c == ' ' || '\t' <= c && c <= '\r' }
 func isDigit(c byte) bool  { return c-'0' <= 9 }
