@@ -22,7 +22,7 @@ import (
 
 // Dialects lists the engines that tests range over.
 func Dialects() []dialect.Dialect {
-	return []dialect.Dialect{dialect.SQLite, dialect.Postgres}
+	return []dialect.Dialect{dialect.SQLite, dialect.Postgres, dialect.Oracle}
 }
 
 // Database is an empty database that lasts as long as its test.
@@ -40,6 +40,8 @@ func New(t testing.TB, d dialect.Dialect) *Database {
 		return newSQLite(t)
 	case dialect.Postgres:
 		return newPostgres(t)
+	case dialect.Oracle:
+		return newOracle(t)
 	}
 	t.Fatalf("there is no test database for %q", d)
 	return nil

@@ -1,0 +1,321 @@
+package standin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"km/internal/sqlscan"
+	"km/internal/standin/h2"
+	"km/km/dialect"
+	"km/km/schema"
+)
+
+// scope is what a statement can refer to besides the database.
+type scope struct {
+	arguments
+	variables map[string]string // of a block, each as an expression for H2
+	// stored is set for a view or a default, which has to read the clock when it is used.
+	stored bool
+}
+
+// translator spells Oracle's SQL for H2. It keeps the first error.
+type translator struct {
+	ctx context.Context
+	s   *session
+	scope
+	now  time.Time
+	used []int // which bind each ? is
+	err  error
+
+	holdsDictionary bool
+	copies          []string // of tables behind database links
+}
+
+func (s *session) translator(ctx context.Context, names scope) *translator {
+	return &translator{ctx: ctx, s: s, scope: names, now: time.Now().In(zone)}
+}
+
+func (t *translator) fail(err error) {
+	if t.err == nil {
+		t.err = err
+	}
+}
+
+// statement gives translated SQL its parameters.
+func (t *translator) statement(sql string) h2.Statement {
+	statement := h2.Statement{SQL: sql}
+	for _, bind := range t.used {
+		kind := byte(h2.Text)
+		if code := t.types[bind].code; code == typeRaw || code == typeBLOB {
+			kind = h2.Bytes
+		}
+		statement.Kinds = append(statement.Kinds, kind)
+	}
+	for _, row := range t.rows {
+		values := make([][]byte, len(t.used))
+		for i, bind := range t.used {
+			values[i] = row[bind]
+		}
+		statement.Rows = append(statement.Rows, values)
+	}
+	return statement
+}
+
+func (t *translator) phrase(p phrase) string {
+	var parts []string
+	inFrom := false
+	for i := 0; i < len(p); {
+		previous := p.at(i - 1)
+		if p[i].Is("from") {
+			inFrom = true
+		} else if p[i].isAny("where", "group", "order", "select", "set") {
+			inFrom = false
+		}
+		var text string
+		var rest phrase
+		switch {
+		case previous.Is("."):
+			text, rest = p[i].Text, p[i+1:]
+		case p[i].IsName() && (previous.isAny("from", "join", "into", "using") || i == 1 && previous.isAny("update", "delete") || inFrom && previous.Is(",")):
+			text, rest = t.table(p[i:])
+		default:
+			text, rest = t.term(p[i:])
+		}
+		parts, i = append(parts, text), len(p)-len(rest)
+	}
+	return strings.Join(parts, " ")
+}
+
+// term translates the start of a phrase.
+func (t *translator) term(p phrase) (text string, rest phrase) {
+	n := p[0]
+	switch {
+	case n.isGroup():
+		return "(" + t.phrase(n.inner) + ")", p[1:]
+	case n.Kind == sqlscan.Bind:
+		return t.bind(n), p[1:]
+	case n.isString():
+		return literal(n.literal()), p[1:]
+	case n.Kind == sqlscan.Number && p.at(1).isAny("d", "f"):
+		return "CAST(" + n.Text + " AS DOUBLE PRECISION)", p[2:]
+	case n.Is("/"): // H2 divides integers as integers
+		return "* 1.0 /", p[1:]
+	case n.Is("^="):
+		return "<>", p[1:]
+	case p.starts("dbms_lob .") && p.at(3).isGroup():
+		return t.call("dbms_lob."+p[2].word(), p[3].inner), p[4:]
+	case n.IsName():
+		return t.name(p)
+	}
+	return n.Text, p[1:]
+}
+
+func (t *translator) bind(n node) string {
+	if n.bind >= len(t.types) {
+		t.fail(ora(1008, "not all variables bound"))
+		return "NULL"
+	}
+	t.used = append(t.used, n.bind)
+	return "CAST(? AS " + map[byte]string{
+		typeVarchar: "VARCHAR(4000)", typeRaw: "VARBINARY(4000)", typeCLOB: "CLOB", typeBLOB: "BLOB",
+	}[t.types[n.bind].code] + ")"
+}
+
+func (t *translator) name(p phrase) (text string, rest phrase) {
+	last := 0
+	for p.at(last + 1).Is(".") {
+		last += 2
+	}
+	if p.at(last).Is("rowid") {
+		return "LPAD(CAST(" + p[:last].String() + " _ROWID_ AS VARCHAR), 18, '0')", p[last+1:]
+	}
+	word := p[0].word()
+	if _, known := functions[word]; p.at(1).isGroup() && (known || word == "cast" || word == "sys_context") {
+		return t.call(word, p[1].inner), p[2:]
+	}
+	if value, ok := t.variables[p[0].stored()]; ok && last == 0 {
+		return value, p[1:]
+	}
+	switch word {
+	case "sysdate":
+		return t.clock("LOCALTIMESTAMP(0)", "TIMESTAMP '2006-01-02 15:04:05'"), p[1:]
+	case "systimestamp":
+		return t.clock("CURRENT_TIMESTAMP(6)", "TIMESTAMP WITH TIME ZONE '2006-01-02 15:04:05.000000-07:00'"), p[1:]
+	case "user":
+		return literal(t.s.user), p[1:]
+	case "level":
+		return `"X"`, p[1:]
+	case "binary_double_nan", "binary_double_infinity":
+		return "CAST('" + map[bool]string{true: "NaN", false: "Infinity"}[word == "binary_double_nan"] + "' AS DOUBLE PRECISION)", p[1:]
+	case "n": // a national literal
+		if p.at(1).isString() {
+			return literal(p[1].literal()), p[2:]
+		}
+	}
+	return p[0].Text, p[1:]
+}
+
+// clock stands still during a statement, and unlike H2's does not depend on the session.
+func (t *translator) clock(stored, layout string) string {
+	if t.stored {
+		return stored
+	}
+	return t.now.Format(layout)
+}
+
+// table translates the name of something that has rows.
+func (t *translator) table(p phrase) (text string, rest phrase) {
+	name, rest := p.name("")
+	if p.starts("dual connect by level <=") {
+		return "SYSTEM_RANGE(1, GREATEST(1, " + t.phrase(p[5:]) + "))", nil
+	}
+	var link string
+	if rest.at(0).Is("@") {
+		for link, rest = rest.at(1).stored(), rest.from(2); rest.at(0).Is("."); rest = rest.from(2) {
+			link += "." + rest.at(1).stored()
+		}
+	}
+	written := p[:len(p)-len(rest)].String()
+	owned := schema.Name{Schema: cmp.Or(name.Schema, t.s.schema), Table: name.Table}
+	if t.s.appended[owned] && link == "" {
+		t.fail(ora(12838, "cannot read/modify an object after modifying it in parallel"))
+	}
+	if link == "" {
+		var isSynonym bool
+		if name, link, isSynonym = t.s.db.resolve(name, t.s.schema); !isSynonym {
+			return cmp.Or(t.dictionaryView(name), written), rest
+		}
+	}
+	if link != "" {
+		return t.remoteTable(name, link), rest
+	}
+	return qualify(name), rest
+}
+
+// functions has H2's spelling of the functions that it lacks or means differently,
+// by their number of arguments. $1 and $2 stand for those, each once and in order.
+var functions = map[string]map[int]string{
+	"to_number":          {1: "CAST(PUBLIC.TO_NUMBER_(CAST($1 AS VARCHAR)) AS " + anyNumber + ")"},
+	"to_binary_double":   {1: "CAST(PUBLIC.FLOAT_TEXT(CAST($1 AS VARCHAR)) AS DOUBLE PRECISION)"},
+	"to_binary_float":    {1: "CAST(PUBLIC.FLOAT_TEXT(CAST($1 AS VARCHAR)) AS REAL)"},
+	"to_boolean":         {1: "($1 <> 0)"},
+	"to_date":            {1: "CAST($1 AS TIMESTAMP(0))", 2: "CAST(TO_DATE($1, $2) AS TIMESTAMP(0))"},
+	"to_timestamp":       {1: "CAST($1 AS TIMESTAMP(9))", 2: "TO_TIMESTAMP($1, $2)"},
+	"to_timestamp_tz":    {1: "CAST($1 AS TIMESTAMP(9) WITH TIME ZONE)", 2: "TO_TIMESTAMP_TZ($1, $2)"},
+	"to_dsinterval":      {1: "CAST($1 AS INTERVAL DAY(9) TO SECOND(9))"},
+	"to_yminterval":      {1: "CAST($1 AS INTERVAL YEAR(9) TO MONTH)"},
+	"to_char":            {1: "PUBLIC.TO_CHAR_($1)", 2: "TO_CHAR($1, $2)"},
+	"to_nchar":           {1: "PUBLIC.TO_CHAR_($1)"},
+	"rawtohex":           {1: "PUBLIC.TO_CHAR_($1)"},
+	"rowidtochar":        {1: "CAST($1 AS VARCHAR(18))"},
+	"chartorowid":        {1: "CAST($1 AS VARCHAR(18))"},
+	"to_clob":            {1: "CAST(PUBLIC.TO_CHAR_($1) AS CLOB)"},
+	"to_nclob":           {1: "CAST(PUBLIC.TO_CHAR_($1) AS CLOB)"},
+	"to_blob":            {1: "CAST($1 AS BLOB)"},
+	"empty_clob":         {0: "CAST(NULL AS CLOB)"},
+	"empty_blob":         {0: "CAST(NULL AS BLOB)"},
+	"xmltype":            {1: "CAST($1 AS CLOB)"},
+	"xmlparse":           {1: "CAST($1 AS CLOB)"},
+	"xmlserialize":       {1: "CAST($1 AS CLOB)"},
+	"json":               {1: "CAST($1 AS CLOB)"},
+	"json_serialize":     {1: "CAST($1 AS CLOB)"},
+	"sys_extract_utc":    {1: "PUBLIC.UTC($1)"},
+	"lengthb":            {1: "PUBLIC.LENGTH_IN_BYTES($1)"},
+	"lnnvl":              {1: "(($1) IS NOT TRUE)"},
+	"dbms_lob.getlength": {1: "LENGTH($1)"},
+	"dbms_lob.compare":   {2: "PUBLIC.COMPARE_LOBS($1, $2)"},
+	"dbms_lob.substr":    {2: "LEFT($1, $2)"},
+}
+
+// fullMasks has the conversions for the driver's own masks, which H2 misreads.
+var fullMasks = map[string]string{
+	"to_date":         "CAST(PUBLIC.UTC(PUBLIC.TO_TIME($1, $2)) AS TIMESTAMP(0))",
+	"to_timestamp":    "PUBLIC.UTC(PUBLIC.TO_TIME($1, $2))",
+	"to_timestamp_tz": "PUBLIC.TO_TIME($1, $2)",
+}
+
+func aliasDefinitions() (sql string) {
+	for alias, method := range map[string]string{
+		"TO_NUMBER_": "toNumber", "FLOAT_TEXT": "floatText", "TO_TIME": "toTime", "UTC": "utc",
+		"TO_CHAR_": "toChar", "LENGTH_IN_BYTES": "lengthInBytes", "COMPARE_LOBS": "compareLobs",
+	} {
+		sql += fmt.Sprintf("create alias PUBLIC.%s deterministic for 'Functions.%s';", alias, method)
+	}
+	return sql
+}
+
+func (t *translator) call(name string, inner phrase) string {
+	switch name {
+	case "cast":
+		return t.cast(inner)
+	case "sys_context":
+		return t.context(inner)
+	case "xmlparse", "xmlserialize":
+		inner = inner.from(1).without("as clob")
+	case "json_serialize":
+		inner = inner.without("returning clob")
+	}
+	args := inner.split(",")
+	template, ok := functions[name][len(args)]
+	if exact, has := fullMasks[name]; has && len(args) == 2 && strings.HasPrefix(args[1].String(), "'SYYYY-MM-DD HH24:MI:SS") {
+		template = exact
+	}
+	if !ok {
+		t.fail(unsupported("%s with %d arguments", name, len(args)))
+	}
+	var replacements []string
+	for i, arg := range args {
+		replacements = append(replacements, fmt.Sprint("$", i+1), t.phrase(arg))
+	}
+	return strings.NewReplacer(replacements...).Replace(template)
+}
+
+func (t *translator) cast(inner phrase) string {
+	as := inner.find("as")
+	to, rest, err := t.s.db.readType(inner.from(as + 1))
+	if err != nil || len(rest) > 0 {
+		t.fail(cmp.Or(err, error(ora(907, "missing right parenthesis"))))
+		return "NULL"
+	}
+	switch value := t.phrase(inner[:as]); {
+	case to.Large:
+		t.fail(ora(932, "inconsistent datatypes: CAST does not make a %s", to))
+		return "NULL"
+	case to.Base == "DATE":
+		return "CAST(DATE_TRUNC(SECOND, CAST(" + value + " AS TIMESTAMP(9))) AS TIMESTAMP(0))"
+	case to.Kind == dialect.Text:
+		to.InBytes = true // cuts at the declared length
+		return "CAST(PUBLIC.TO_CHAR_(" + value + ") AS " + h2Type(to) + ")"
+	default:
+		return "CAST(" + value + " AS " + h2Type(to) + ")"
+	}
+}
+
+func (t *translator) context(inner phrase) string {
+	if len(inner) == 3 && inner[0].isString() && inner[2].isString() && strings.EqualFold(inner[0].literal(), "userenv") {
+		switch name := strings.ToUpper(inner[2].literal()); {
+		case name == "CURRENT_SCHEMA":
+			return literal(t.s.schema)
+		case name == "SESSION_USER":
+			return literal(t.s.user)
+		case slices.Contains([]string{"MODULE", "ACTION", "NLS_DATE_FORMAT", "NLS_SORT"}, name):
+			return literal(t.s.settings[name])
+		}
+	}
+	t.fail(unsupported("SYS_CONTEXT(%s)", inner))
+	return "NULL"
+}
+
+// release gives back what the statement needed while it ran.
+func (t *translator) release() {
+	if db := t.s.db; t.holdsDictionary {
+		for _, name := range t.copies {
+			_, _ = db.administer(h2.Statement{SQL: "drop table " + name})
+		}
+		db.adminMu.Unlock()
+	}
+}

@@ -1,0 +1,141 @@
+package oracle
+
+import (
+	sqldriver "database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/sijms/go-ora/v2/network"
+
+	"km/internal/sqlscan"
+	"km/km/dialect"
+	"km/runner/driver"
+)
+
+const codeNoData = 1403
+
+func kindOf(code int) driver.ErrorKind {
+	switch code {
+	case 942, 980, 1418, 1432, 1434, 2289, 2443, 4043, 4080, 12003:
+		return driver.NotFound
+	case 955, 1408, 1430, 2260, 2261, 2264, 2275:
+		return driver.Exists
+	case 1:
+		return driver.Duplicate
+	case 2291, 2292:
+		return driver.ForeignKey
+	case 1400, 1401, 1407, 1426, 1438, 1461, 1722, 1830, 1839, 1841, 1843, 1847, 1858, 1861, 1867, 1873, 2290, 12899:
+		return driver.BadValue
+	case 1031, 1045, 1536, 1950, 41900:
+		return driver.Denied
+	case 54, 30006:
+		return driver.Busy
+	case 28, 1001, 1012, 1033, 1034, 1089, 1092, 2396, 2399, 3106, 3113, 3114, 3135, 3137, 3146, 12528, 12537:
+		return driver.Lost
+	}
+	return ""
+}
+
+func hintFor(code int) string {
+	switch code {
+	case 942:
+		return "Oracle also says this of a table that exists and that the login has no GRANT on."
+	case 1045:
+		return "Ask for: GRANT CREATE SESSION TO <user>"
+	case 1536, 1950:
+		return "Ask for: ALTER USER <owner> QUOTA UNLIMITED ON <tablespace>, or set work_schema to a schema that has room."
+	case codeNoData:
+		return "A SELECT INTO in a block or a trigger found no row, or NO_DATA_FOUND was raised."
+	case 1555:
+		return "The query outlived the server's undo. Run it at a quieter time, or ask for a longer UNDO_RETENTION."
+	case 972:
+		return "Before 12.2 a name has at most 30 bytes."
+	case 1427, 30926:
+		return "Several rows have the same key."
+	}
+	return ""
+}
+
+// describeError sorts what go-ora returned. Anything but the server's own
+// answer is of kind Lost, since the conversation may be out of step.
+func describeError(err error) *driver.Error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok { // a failure, and then another in closing its cursor
+		return &driver.Error{Kind: driver.Lost, Message: describeError(joined.Unwrap()[0]).Message}
+	}
+	if described, ok := errors.AsType[*driver.Error](err); ok {
+		return described
+	}
+	if ora, ok := errors.AsType[*network.OracleError](err); ok {
+		message := ora.ErrMsg
+		if message == "" {
+			message = ora.Error() // a listener sends only the number
+		}
+		return &driver.Error{
+			Kind:    kindOf(ora.ErrCode),
+			Code:    fmt.Sprintf("ORA-%05d", ora.ErrCode),
+			Message: strings.TrimSpace(message),
+			Hint:    hintFor(ora.ErrCode),
+		}
+	}
+	if errors.Is(err, sqldriver.ErrBadConn) || errors.Is(err, io.EOF) {
+		return &driver.Error{Kind: driver.Lost, Message: "the connection to Oracle was lost"}
+	}
+	return &driver.Error{Kind: driver.Lost, Message: err.Error()}
+}
+
+// located adds the line that the server points at. An offset would mislead,
+// since the binds have been rewritten.
+func located(err error, sql string) error {
+	ora, ok := errors.AsType[*network.OracleError](err)
+	if !ok || ora.ErrPos() <= 0 {
+		return err
+	}
+	characters := []rune(sql)
+	if ora.ErrPos() >= len(characters) {
+		return err
+	}
+	line := 1 + strings.Count(string(characters[:ora.ErrPos()]), "\n")
+	rest, _, _ := strings.Cut(string(characters[ora.ErrPos():]), "\n")
+	failure := describeError(err)
+	failure.Message += fmt.Sprintf("\nin line %d of the statement, at: %.40s", line, rest)
+	return failure
+}
+
+// withGrant tells the user which privilege a refused statement needs.
+func (c *conn) withGrant(err error, statement *sqlscan.Statement) error {
+	if failure, ok := errors.AsType[*driver.Error](err); ok && failure.Kind == driver.Denied && failure.Hint == "" {
+		failure.Hint = grantFor(statement, c.info.Schema)
+	}
+	return err
+}
+
+func grantFor(statement *sqlscan.Statement, login string) string {
+	const orMove = ", or set work_schema to the login's own schema."
+	grant := func(what string) string { return "Ask for: GRANT " + what + " TO " + dialect.Oracle.Quote(login) }
+	table := statement.Table.SQL(dialect.Oracle)
+	own := statement.Table.Table != "" && (statement.Table.Schema == "" || statement.Table.Schema == login)
+	verb := strings.ToUpper(statement.Tokens[0].Text)
+	switch kind := statement.Kind; {
+	case kind == sqlscan.Merge:
+		return grant("SELECT, INSERT, UPDATE ON " + table)
+	case kind.IsDML():
+		return grant("SELECT, " + verb + " ON " + table)
+	case kind == sqlscan.Query:
+		return grant("SELECT ON <each table of the query>")
+	case kind == sqlscan.Statistics:
+		return grant("ANALYZE ANY") + orMove
+	case kind == sqlscan.Truncate:
+		return grant("DROP ANY TABLE") + ", or delete the rows instead."
+	case kind != sqlscan.DDL:
+		return grant("<what the statement uses>")
+	case own && verb == "CREATE":
+		return grant("CREATE TABLE") + ", or set work_schema to a schema where the login may make tables."
+	case statement.Table.Table != "":
+		return grant(verb+" ANY TABLE") + orMove
+	case statement.Mentions("index"):
+		return grant(verb+" ANY INDEX") + orMove
+	}
+	return grant("<the right to " + verb + " such an object>")
+}

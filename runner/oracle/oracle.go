@@ -1,0 +1,208 @@
+// Package oracle is km's driver for Oracle 11.2 to 23ai, on go-ora v2.9.0.
+//
+// It holds one go-ora connection directly, without database/sql, whose pool
+// would repeat a statement after a lost link. Numbers and times go to the server
+// as text inside TO_NUMBER, TO_DATE and their kin, so neither go-ora's encoders
+// nor NLS settings can change them. After a cancel, a panic or any failure that
+// is not the server's own answer, the connection is dropped.
+//
+// The package has been run against internal/standin, not against a real Oracle
+// server; docs/oracle.md says what that leaves open.
+package oracle
+
+import (
+	"context"
+	sqldriver "database/sql/driver"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"km/km/dialect"
+	"km/runner/driver"
+)
+
+// sessionSettings undo what a logon trigger or the instance may have changed.
+// DDL waits a little for locks, because a session that km has just dropped
+// holds its own until the server has rolled it back.
+const sessionSettings = `alter session set
+	nls_numeric_characters = '.,'
+	nls_calendar = 'GREGORIAN'
+	nls_date_format = 'YYYY-MM-DD HH24:MI:SS'
+	nls_timestamp_format = 'YYYY-MM-DD HH24:MI:SS.FF'
+	nls_timestamp_tz_format = 'YYYY-MM-DD HH24:MI:SS.FF TZH:TZM'
+	nls_comp = 'BINARY'
+	nls_sort = 'BINARY'
+	commit_wait = 'WAIT'
+	ddl_lock_timeout = 10`
+
+type conn struct {
+	*link
+	config driver.Config
+	info   driver.Info
+	tx     sqldriver.Tx // nil outside a transaction
+	locks  *lockPool
+
+	// offset is the session's time zone, which follows the server's clock unless ownZone is set.
+	offset  string
+	ownZone bool
+
+	label, shownLabel label
+}
+
+// label is MODULE and ACTION.
+type label struct{ mapping, step string }
+
+// Open connects to the database that config.URL names; docs/oracle.md lists its forms.
+func Open(ctx context.Context, config driver.Config) (driver.Conn, error) {
+	c, err := open(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func open(ctx context.Context, config driver.Config) (*conn, error) {
+	address, err := parseAddress(config)
+	if err != nil {
+		return nil, err
+	}
+	link, err := dial(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{link: link, config: config, locks: &lockPool{config: config}}
+	c.info.StoredLength = storedLength(link.session.StrConv)
+	if err := c.setUp(ctx); err != nil {
+		c.drop()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *conn) setUp(ctx context.Context) error {
+	if _, err := c.send(ctx, sessionSettings); err != nil {
+		return err
+	}
+	if _, err := c.Now(ctx); err != nil {
+		return err
+	}
+	for i, statement := range c.config.OnConnect {
+		if _, err := c.Exec(ctx, driver.Statement{SQL: statement}); err != nil {
+			return fmt.Errorf("on_connect statement %d: %w", i+1, err)
+		}
+	}
+	c.ownZone = slices.ContainsFunc(c.config.OnConnect, func(statement string) bool {
+		return strings.Contains(strings.ToLower(statement), "time_zone")
+	})
+	return c.each(ctx, `select sys_context('userenv', 'current_schema') from dual`, nil, func(row []string) {
+		c.info.Schema = row[0]
+	})
+}
+
+func (c *conn) Info() driver.Info { return c.info }
+
+func (c *conn) Now(ctx context.Context) (driver.Value, error) {
+	clock := "systimestamp"
+	if c.ownZone {
+		clock = "current_timestamp"
+	}
+	var wall, offset string
+	query := `select to_char(` + clock + `, 'YYYY-MM-DD HH24:MI:SS.FF6 TZH:TZM') from dual`
+	err := c.each(ctx, query, nil, func(row []string) {
+		blank := strings.LastIndexByte(row[0], ' ')
+		wall, offset = row[0][:max(blank, 0)], row[0][blank+1:]
+	})
+	if err != nil {
+		return driver.Value{}, err
+	}
+	// The offset moves when daylight saving time begins or ends on the server.
+	if !c.ownZone && offset != c.offset {
+		if _, err := c.send(ctx, "alter session set time_zone = "+dialect.Oracle.Literal(offset)); err != nil {
+			return driver.Value{}, err
+		}
+		c.offset = offset
+	}
+	wall = strings.TrimSuffix(strings.TrimRight(wall, "0"), ".")
+	return driver.Value{Kind: dialect.TimestampTZ, Text: wall + offset}, nil
+}
+
+// Label only takes note. The server hears of it with the next statement, so a
+// step that sends nothing on this connection costs nothing.
+func (c *conn) Label(_ context.Context, mapping, step string) error {
+	c.label = label{mapping, step}
+	return nil
+}
+
+func (c *conn) showLabel(ctx context.Context) error {
+	if c.label == c.shownLabel {
+		return nil
+	}
+	const moduleBytes, actionBytes = 48, 32
+	cut := func(text string, size int) string { return strings.ToValidUTF8(text[:min(size, len(text))], "") }
+	c.shownLabel = c.label
+	_, err := c.send(ctx, `begin dbms_application_info.set_module(:1, :2); end;`,
+		cut("km "+c.label.mapping, moduleBytes), cut(c.label.step, actionBytes))
+	return err
+}
+
+func (c *conn) Begin(ctx context.Context, mode driver.Mode) error {
+	if c.tx != nil {
+		return errors.New("a transaction is already open")
+	}
+	if mode == driver.Snapshot {
+		// SET TRANSACTION has to come first, and even a query begins one if it uses a database link.
+		if _, err := c.send(ctx, "commit"); err != nil {
+			return err
+		}
+		if _, err := c.send(ctx, "set transaction read only"); err != nil {
+			return err
+		}
+	}
+	return c.call(ctx, func() (err error) {
+		c.tx, err = c.ora.BeginTx(context.Background(), sqldriver.TxOptions{})
+		return err
+	})
+}
+
+func (c *conn) Commit(ctx context.Context) error {
+	if c.tx == nil {
+		return errors.New("there is no transaction to commit")
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	tx, sent := c.tx, !c.Broken()
+	c.tx = nil
+	err := c.call(ctx, tx.Commit)
+	if err != nil && sent && c.Broken() {
+		return &driver.Error{
+			Kind:    driver.Lost,
+			Message: "the outcome of the commit is unknown: " + err.Error(),
+			Hint:    "The server has either made all of the changes or none. Running again is safe for a mapping that has a key.",
+		}
+	}
+	return err
+}
+
+// Rollback drops a connection that cannot roll back, which leaves that to the server.
+func (c *conn) Rollback(ctx context.Context) error {
+	if tx := c.tx; tx != nil {
+		c.tx = nil
+		if c.call(ctx, tx.Rollback) != nil {
+			c.drop()
+		}
+	}
+	return nil
+}
+
+// Close rolls back first, because Oracle commits at an orderly logoff.
+func (c *conn) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	_ = c.Rollback(ctx)
+	_ = c.call(ctx, c.ora.Close) // the socket is closed whatever the server answers
+	c.drop()
+	c.locks.close()
+	return nil
+}

@@ -1,0 +1,14 @@
+package oracle_test
+
+import (
+	"os"
+	"testing"
+
+	"km/internal/testdb"
+	"km/km/dialect"
+	"km/runner/drivertest"
+)
+
+func TestMain(m *testing.M) { os.Exit(testdb.Main(m)) }
+
+func TestSuite(t *testing.T) { drivertest.Run(t, dialect.Oracle) }
