@@ -138,6 +138,9 @@ func (c *client) run(ctx context.Context, sql string, args arguments, commit boo
 		return nil, err
 	}
 	result, err := c.session.execute(ctx, sql, args)
+	if c.gone.Err() != nil { // the statement may have outrun its cancel
+		panic(hangUp{})
+	}
 	if err == nil && commit {
 		err = c.session.endTransaction("COMMIT")
 	}

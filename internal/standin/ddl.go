@@ -126,7 +126,7 @@ func (d *definition) createTable(p phrase) error {
 		}
 		var definitions []string
 		for _, column := range columns {
-			definitions = append(definitions, quote(column.name)+" "+column.Type.Name)
+			definitions = append(definitions, quote(column.label)+" "+column.Name)
 		}
 		if items, _, err = parse(strings.Join(definitions, ", ")); err != nil {
 			return err
@@ -164,7 +164,7 @@ func (d *definition) describe(query phrase, names []string) (sql string, columns
 	}
 	columns, err = describeResult(result)
 	for i := range min(len(names), len(columns)) {
-		columns[i].name = names[i]
+		columns[i].label = names[i]
 	}
 	return sql, columns, err
 }
@@ -334,8 +334,8 @@ func (d *definition) createView(head, p phrase) error {
 	var names []string
 	var comments string
 	for _, column := range columns {
-		names = append(names, quote(column.name))
-		comments += fmt.Sprintf("; comment on column %s.%s is %s", qualify(d.name), quote(column.name), literal(column.Type.Name))
+		names = append(names, quote(column.label))
+		comments += fmt.Sprintf("; comment on column %s.%s is %s", qualify(d.name), quote(column.label), literal(column.Name))
 	}
 	return d.run(fmt.Sprintf("%s view %s (%s) as %s%s", head, qualify(d.name), strings.Join(names, ", "), query, comments))
 }

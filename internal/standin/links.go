@@ -67,7 +67,7 @@ func (t *translator) remoteTable(name schema.Name, linkName string) string {
 	var definitions []string
 	insert := h2.Statement{Rows: remote.Rows}
 	for _, column := range columns {
-		definitions = append(definitions, quote(column.name)+" "+h2Type(column.Type)+" comment "+literal(column.Type.Name))
+		definitions = append(definitions, quote(column.label)+" "+h2Type(column.Type)+" comment "+literal(column.Name))
 		if insert.Kinds = append(insert.Kinds, h2.Text); column.code == typeRaw || column.code == typeBLOB {
 			insert.Kinds[len(insert.Kinds)-1] = h2.Bytes
 		}

@@ -44,7 +44,9 @@ func parse(sql string) (p phrase, binds int, err error) {
 		case n.Is(")") && len(outer) == 0:
 			return nil, 0, ora(933, "SQL command not properly ended")
 		case n.Is(")"):
-			outer, p = outer[:len(outer)-1], append(outer[len(outer)-1], group(p))
+			closed := group(p)
+			outer, p = outer[:len(outer)-1], outer[len(outer)-1]
+			p = append(p, closed)
 		case n.Kind == sqlscan.Bind:
 			first := p
 			if len(outer) > 0 {

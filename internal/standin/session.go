@@ -78,7 +78,7 @@ func (s *session) execute(ctx context.Context, sql string, args arguments) (*h2.
 func (s *session) statement(ctx context.Context, p phrase, names scope) (*h2.Result, error) {
 	var err error
 	switch verb := p.at(0).word(); {
-	case p.has(";") && !p.has("trigger"):
+	case p.has(";") && (verb != "create" || !p.has("begin")):
 		err = ora(911, "invalid character: a statement has no ;")
 	case p.isQuery(), verb == "insert", verb == "update", verb == "delete", verb == "merge":
 		return s.manipulate(ctx, p, names)
@@ -110,7 +110,10 @@ func (s *session) manipulate(ctx context.Context, p phrase, names scope) (*h2.Re
 	}
 	var table schema.Name
 	if !p.isQuery() {
-		table, _ = p[targetOf(p):].name(s.schema)
+		var rest phrase
+		if table, rest = p.from(targetOf(p)).name(s.schema); rest.starts("@") {
+			return nil, unsupported("a write through a database link")
+		}
 	}
 	if !p.isQuery() || p.has("for update") {
 		if s.readOnly {

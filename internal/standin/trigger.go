@@ -51,7 +51,9 @@ func (d *definition) triggerScript(body phrase, conditions []phrase) (script []s
 		switch args := p.at(1).inner.split(","); {
 		case p.starts("end if") && len(conditions) > 0:
 			conditions = conditions[:len(conditions)-1]
-		case p.starts("end"), p.starts("null"):
+		case p.starts("end"):
+		case p.starts("null"):
+			add("run", "", "select 1")
 		case strings.EqualFold(p.at(0).Text, ":new") && p.at(3).Is(":="):
 			add("set", p[2].stored(), d.rowExpression(p[4:]))
 		case p.starts("raise") && exceptionCodes[p.at(1).word()] != 0:

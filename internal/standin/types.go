@@ -131,8 +131,8 @@ func h2Type(t dialect.Type) string {
 // column is a column of a result.
 type column struct {
 	dialect.Type
-	name string
-	code byte
+	label string
+	code  byte
 }
 
 func (c *column) isLOB() bool { return c.code == typeCLOB || c.code == typeBLOB }

@@ -36,7 +36,7 @@ func (c *client) describe(columns []column) *message {
 			typeName = "XMLTYPE"
 		}
 		m.bytes(code, 0, byte(precision)).numbers(scale, t.Length).zeros(4).numbers(charset).bytes(form).numbers(t.Length)
-		m.bytes(1, 0).sized(c.db.charset.Encode(column.name)).zeros(1).sized([]byte(typeName)).numbers(i, 0)
+		m.bytes(1, 0).sized(c.db.charset.Encode(column.label)).zeros(1).sized([]byte(typeName)).numbers(i, 0)
 	}
 	return m.zeros(6)
 }

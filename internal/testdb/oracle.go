@@ -70,7 +70,8 @@ func newOracleSchema(t testing.TB, adminURL string) *Database {
 			t.Logf("%s is left behind: %v", user, err)
 		}
 	})
-	admin.Exec(t, "grant create session, create table, create view, create sequence, create synonym, create trigger, create procedure to "+user)
+	admin.Exec(t, "grant create session, create table, create view, create sequence, create synonym, create trigger, "+
+		"create procedure, create type, create materialized view to "+user)
 	place := adminURL[strings.LastIndexByte(adminURL, '@'):]
 	return &Database{Dialect: dialect.Oracle, URL: "oracle://" + user + ":" + password + place, Open: oracle.Open}
 }

@@ -3,6 +3,7 @@ package oracle
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"time"
 	"unicode/utf8"
 
@@ -160,8 +161,8 @@ func checkText(column *driver.Column, text string) error {
 
 // exactTime refuses the times that go-ora may have changed in making a time.Time of them.
 func exactTime(column *driver.Column, t time.Time) (time.Time, error) {
-	if column.Type.Kind == dialect.TimestampTZ && !hasPlainOffset(t) {
-		return t, refuse(column.Name, "holds a time in a named region, which km cannot read exactly", selectAsUTC)
+	if column.Type.Kind == dialect.TimestampTZ && !plainZone.MatchString(t.Location().String()) {
+		return t, refuse(column.Name, "holds a time in a named region or an unusual zone, which km cannot read exactly", selectAsUTC)
 	}
 	year, month, day := t.Date()
 	if year > 1500 {
@@ -179,12 +180,7 @@ func exactTime(column *driver.Column, t time.Time) (time.Time, error) {
 	return t, nil
 }
 
-// hasPlainOffset tells an offset from a region. go-ora applies Go's rules to a
-// region that it knows, which need not be the server's, and makes up an odd
-// offset for any other.
-func hasPlainOffset(t time.Time) bool {
-	const quarterHour, hour = 900, 3600
-	_, offset := t.Zone()
-	name := t.Location().String()
-	return name == "UTC" || (name[0] == '+' || name[0] == '-') && offset%quarterHour == 0 && -12*hour <= offset && offset <= 14*hour
-}
+// plainZone matches go-ora's names for the offsets that clocks are set to. To a
+// region that it knows go-ora applies Go's rules, which need not be the server's,
+// and for any other it makes up an offset with odd minutes.
+var plainZone = regexp.MustCompile(`^(UTC|[-+](0\d|1[0-4]):(00|-?30)|\+(05|08|12|13):45)$`)

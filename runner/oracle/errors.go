@@ -50,6 +50,8 @@ func hintFor(code int) string {
 		return "A SELECT INTO in a block or a trigger found no row, or NO_DATA_FOUND was raised."
 	case 1555:
 		return "The query outlived the server's undo. Run it at a quieter time, or ask for a longer UNDO_RETENTION."
+	case 1466:
+		return "The table was created, altered or truncated within seconds of this query. Run again."
 	case 972:
 		return "Before 12.2 a name has at most 30 bytes."
 	case 1427, 30926:
@@ -83,6 +85,13 @@ func describeError(err error) *driver.Error {
 		return &driver.Error{Kind: driver.Lost, Message: "the connection to Oracle was lost"}
 	}
 	return &driver.Error{Kind: driver.Lost, Message: err.Error()}
+}
+
+func codeOf(err error) string {
+	if failure, ok := errors.AsType[*driver.Error](err); ok {
+		return failure.Code
+	}
+	return ""
 }
 
 // located adds the line that the server points at. An offset would mislead,

@@ -13,7 +13,6 @@ package oracle
 import (
 	"context"
 	sqldriver "database/sql/driver"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,6 +41,8 @@ type conn struct {
 	info   driver.Info
 	tx     sqldriver.Tx // nil outside a transaction
 	locks  *lockPool
+
+	unusedSnapshot bool // nothing has been read in it yet
 
 	// offset is the session's time zone, which follows the server's clock unless ownZone is set.
 	offset  string
@@ -144,56 +145,6 @@ func (c *conn) showLabel(ctx context.Context) error {
 	_, err := c.send(ctx, `begin dbms_application_info.set_module(:1, :2); end;`,
 		cut("km "+c.label.mapping, moduleBytes), cut(c.label.step, actionBytes))
 	return err
-}
-
-func (c *conn) Begin(ctx context.Context, mode driver.Mode) error {
-	if c.tx != nil {
-		return errors.New("a transaction is already open")
-	}
-	if mode == driver.Snapshot {
-		// SET TRANSACTION has to come first, and even a query begins one if it uses a database link.
-		if _, err := c.send(ctx, "commit"); err != nil {
-			return err
-		}
-		if _, err := c.send(ctx, "set transaction read only"); err != nil {
-			return err
-		}
-	}
-	return c.call(ctx, func() (err error) {
-		c.tx, err = c.ora.BeginTx(context.Background(), sqldriver.TxOptions{})
-		return err
-	})
-}
-
-func (c *conn) Commit(ctx context.Context) error {
-	if c.tx == nil {
-		return errors.New("there is no transaction to commit")
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	tx, sent := c.tx, !c.Broken()
-	c.tx = nil
-	err := c.call(ctx, tx.Commit)
-	if err != nil && sent && c.Broken() {
-		return &driver.Error{
-			Kind:    driver.Lost,
-			Message: "the outcome of the commit is unknown: " + err.Error(),
-			Hint:    "The server has either made all of the changes or none. Running again is safe for a mapping that has a key.",
-		}
-	}
-	return err
-}
-
-// Rollback drops a connection that cannot roll back, which leaves that to the server.
-func (c *conn) Rollback(ctx context.Context) error {
-	if tx := c.tx; tx != nil {
-		c.tx = nil
-		if c.call(ctx, tx.Rollback) != nil {
-			c.drop()
-		}
-	}
-	return nil
 }
 
 // Close rolls back first, because Oracle commits at an orderly logoff.

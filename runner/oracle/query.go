@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"cmp"
 	"context"
 	sqldriver "database/sql/driver"
 	"errors"
@@ -46,7 +47,7 @@ func (l *link) query(ctx context.Context, sql string, args []sqldriver.Value) (*
 		defer func() { r.columns, refusal = describe(describedColumns(r.statement)) }()
 		set, err := r.statement.Query_(positional(args))
 		if err == nil && set == nil {
-			err = errors.Join(swallowedError(l.session), errShortRead)
+			err = cmp.Or(swallowedError(l.session), errShortRead)
 		}
 		if err != nil {
 			return closeAfter(r.statement, located(err, sql))
@@ -182,6 +183,12 @@ func (c *conn) begin(ctx context.Context, statement *sqlscan.Statement, binds ma
 	}
 	sql, args := c.bind(statement, binds)
 	r, err := c.query(ctx, sql, args)
+	for tries := snapshotTries; c.unusedSnapshot && tries > 1 && codeOf(err) == "ORA-01466"; tries-- {
+		if err = c.renewSnapshot(ctx); err == nil {
+			r, err = c.query(ctx, sql, args)
+		}
+	}
+	c.unusedSnapshot = false
 	return r, c.withGrant(err, statement)
 }
 

@@ -148,13 +148,7 @@ func (w *writer) flush(ctx context.Context) error {
 	if w.rows == 0 {
 		return nil // go-ora panics at an empty array
 	}
-	text := string(w.text)
-	var args []sqldriver.Value
-	sql := spell(w.statement, func(string) string {
-		column := &w.columns[w.uses[len(args)]]
-		args = append(args, goora.NewBatch(column.values(text, w.text)))
-		return column.placeholder(len(args), column.lob)
-	})
+	sql, args := w.execution()
 	executions := 1
 	if len(args) == 0 {
 		executions = w.rows
@@ -173,11 +167,26 @@ func (w *writer) flush(ctx context.Context) error {
 	if w.statement.Kind.IsDML() {
 		w.changed += changed
 	}
+	w.reset()
+	return nil
+}
+
+// execution returns the waiting rows as arrays, whose texts are all slices of one string.
+func (w *writer) execution() (sql string, args []sqldriver.Value) {
+	text := string(w.text)
+	sql = spell(w.statement, func(string) string {
+		column := &w.columns[w.uses[len(args)]]
+		args = append(args, goora.NewBatch(column.values(text, w.text)))
+		return column.placeholder(len(args), column.lob)
+	})
+	return sql, args
+}
+
+func (w *writer) reset() {
 	w.rows, w.lobs, w.text = 0, 0, w.text[:0]
 	for i := range w.columns {
 		w.columns[i].spans, w.columns[i].lob = w.columns[i].spans[:0], false
 	}
-	return nil
 }
 
 // values returns the column as a slice of one Go type, since go-ora labels a

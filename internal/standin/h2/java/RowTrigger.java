@@ -28,8 +28,11 @@ public final class RowTrigger implements Trigger {
             set(connection, "OLD." + column.getName(), oldRow == null ? null : oldRow[column.getColumnId()]);
             set(connection, "NEW." + column.getName(), newRow == null ? null : newRow[column.getColumnId()]);
         }
-        String script = table.getSchema().findTrigger(name).getComment();
-        for (String line : script == null ? new String[0] : script.split("\n")) {
+        var trigger = table.getSchema().findTrigger(name);
+        if (trigger == null || trigger.getComment() == null) {
+            throw new OracleError(3001, "the stand-in cannot run a trigger whose table has been altered since");
+        }
+        for (String line : trigger.getComment().split("\n")) {
             String[] parts = line.split("\t", 4);
             if (Boolean.TRUE.equals(evaluate(connection, parts[0]))) {
                 perform(connection, parts[1], parts[2], parts[3], newRow);

@@ -19,7 +19,8 @@ public final class Storage implements Trigger {
     /** unit is BYTE, CHAR, or null for the UTF-16 units of a national type. */
     private record Rule(String column, String type, int size, int scale, String unit) {}
 
-    private volatile Rule[] rules;
+    private volatile long rulesAsOf = -1;
+    private Rule[] rules;
     private Charset charset;
     private org.h2.table.Table table;
 
@@ -40,9 +41,11 @@ public final class Storage implements Trigger {
 
     @Override
     public void fire(Connection connection, Object[] oldRow, Object[] row) throws SQLException {
-        if (rules == null) {
+        long definitions = table.getDatabase().getModificationMetaId();
+        if (rulesAsOf != definitions) {
             charset = Functions.charset(connection);
             rules = Arrays.stream(table.getColumns()).map(Storage::rule).toArray(Rule[]::new);
+            rulesAsOf = definitions;
         }
         for (int i = 0; i < row.length; i++) {
             Rule rule = rules[i];

@@ -1,0 +1,237 @@
+package oracle_test
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"km/internal/standin"
+	"km/internal/testdb"
+	"km/km/dialect"
+	"km/runner/driver"
+	"km/runner/oracle"
+)
+
+// These tests check what the driver assumes of Oracle. On the stand-in they show
+// only that both sides assume the same; KM_TEST_ORACLE_URL makes them evidence.
+
+func realOracle(t *testing.T) *fixture {
+	if testdb.OracleServer() == "" {
+		t.Skip("skipped: this test needs a real server at KM_TEST_ORACLE_URL")
+	}
+	return anyOracle(t)
+}
+
+// roundTrip writes values to a column of a type, and checks how an expression of V reads.
+func (f *fixture) roundTrip(columnType, expression string, values, want []string) {
+	f.Helper()
+	f.exec("create table t (id number, v " + columnType + ")")
+	var rows [][]string
+	var wanted []string
+	for i, value := range values {
+		rows = append(rows, []string{fmt.Sprint(i), value})
+		wanted = append(wanted, fmt.Sprint(i, "|", cmp.Or(want[i], "NULL")))
+	}
+	_, err := f.write("insert into t values (:ID, :V)", []string{"NUMBER", columnType}, rows...)
+	f.must(err)
+	f.wantRows("select id, "+expression+" from t", wanted...)
+	f.exec("drop table t purge")
+}
+
+func edgeNumbers() []string {
+	return []string{
+		"0.5", "-0.5", "-" + strings.Repeat("9", 38), "0." + strings.Repeat("0", 127) + "1", "1" + strings.Repeat("0", 125),
+		"-0." + strings.Repeat("1234567891", 4), "100", "0",
+	}
+}
+
+func TestLiveValues(t *testing.T) {
+	f := anyOracle(t)
+	long := strings.Repeat("数据 é", 4500)
+	for columnType, values := range map[string][]string{
+		"NUMBER":                       edgeNumbers(),
+		"NUMBER(5,-2)":                 {"1234500"},
+		"BINARY_DOUBLE":                {"NaN", "Infinity", "-Infinity", "1.5e-200", "1e+200"},
+		"BINARY_FLOAT":                 {"NaN", "3.4028235e+38"},
+		"DATE":                         {"2024-03-10 02:30:00", "0001-01-01 00:00:00", "0000-12-31 23:59:59", "-0043-03-15 12:00:00"},
+		"TIMESTAMP(9)":                 {"2024-03-10 02:30:00", "2024-03-10 02:30:00.000000001"},
+		"INTERVAL YEAR TO MONTH":       {"+01-02", "-00-11"},
+		"INTERVAL DAY(3) TO SECOND(6)": {"+100 02:03:04.123456", "-00 00:00:00.500000"},
+		"CHAR(4)":                      {"a   "},
+		"NVARCHAR2(10)":                {"数据 🙂", "a", ""},
+		"RAW(4)":                       {"", "\x00\xff", ""},
+		"CLOB":                         {"", "short", long, "short", ""},
+		"NCLOB":                        {"", "short", long, ""},
+		"BLOB":                         {"", "\x00", long, ""},
+	} {
+		f.roundTrip(columnType, "v", values, values)
+	}
+}
+
+const smallest = "1E-130"
+
+// TestLiveSmallestNumbers pins a documented limit: go-ora takes a positive number below 1E-128 for zero.
+func TestLiveSmallestNumbers(t *testing.T) {
+	f := anyOracle(t)
+	f.roundTrip("NUMBER", "sign(v), v", []string{smallest}, []string{"1|0"})
+}
+
+func TestLiveNumbersAreStoredAsLiteralsAre(t *testing.T) {
+	f := realOracle(t)
+	var dumps []string
+	numbers := append(edgeNumbers(), smallest)
+	for _, number := range numbers {
+		dumps = append(dumps, f.value("select dump("+number+") from dual"))
+	}
+	f.exec("alter session set nls_numeric_characters = ',.'")
+	f.roundTrip("NUMBER", "dump(v)", numbers, dumps)
+}
+
+func TestLiveTimeZones(t *testing.T) {
+	f := anyOracle(t)
+	const inUTC = "to_char(sys_extract_utc(v), 'YYYY-MM-DD HH24:MI:SS.FF9')"
+	instants := []string{"2024-11-03 01:30:00-05:00", "2024-01-01 00:00:00.5+05:45"}
+	for _, columnType := range []string{"TIMESTAMP WITH TIME ZONE", "TIMESTAMP WITH LOCAL TIME ZONE"} {
+		f.roundTrip(columnType, inUTC, instants, []string{"2024-11-03 06:30:00.000000000", "2023-12-31 18:15:00.500000000"})
+	}
+	f.roundTrip("TIMESTAMP WITH TIME ZONE", "v", instants, []string{"2024-11-03 06:30:00+00:00", "2023-12-31 18:15:00.5+00:00"})
+}
+
+func TestLiveRegionsAndJulianDatesAreRefused(t *testing.T) {
+	f := realOracle(t)
+	wantError(t, f.try("select timestamp '2024-11-03 01:30:00 America/New_York EST' as v from dual"), "", "column V", "region")
+	wantError(t, f.try("select to_date('1500-02-29', 'YYYY-MM-DD') as v from dual"), "", "column V", "Julian")
+}
+
+func TestLiveAwkwardTypes(t *testing.T) {
+	f := anyOracle(t)
+	documents := []string{"<a>é</a>", "", "<a>" + strings.Repeat("x", 40_000) + "</a>"}
+	f.roundTrip("XMLTYPE", "round(dbms_lob.getlength(xmlserialize(content v as clob)), -3)",
+		documents, []string{"0", "", "40000"}) // the server may add white space
+	for columnType, hint := range map[string]string{
+		"XMLTYPE": "XMLSERIALIZE(CONTENT V AS CLOB)", "TIMESTAMP WITH LOCAL TIME ZONE": "SYS_EXTRACT_UTC(V)", "INTERVAL DAY(2) TO SECOND(9)": "TO_CHAR(V)",
+	} {
+		f.conn = f.db.Connect(t)
+		f.exec("create table t (v "+columnType+", n number)", "insert into t (n) values (1)")
+		wantError(t, f.try("select * from t"), "", "column V is of type "+columnType[:7], hint)
+		f.db.Exec(t, "drop table t purge")
+	}
+}
+
+func TestLiveTypesOf23ai(t *testing.T) {
+	f := anyOracle(t)
+	if f.try("create table probe (v boolean)") != nil {
+		f = standIn(t, standin.Options{Release: 23})
+	}
+	f.roundTrip("BOOLEAN", "case when v then 1 when not v then 0 end", []string{"1", "0", ""}, []string{"1", "0", ""})
+	f.roundTrip("BOOLEAN", "v", []string{"1", "0", ""}, []string{"1", "0", ""})
+	documents := []string{`{"a":[1,null]}`, "", `["` + strings.Repeat("x", 40_000) + `"]`}
+	f.roundTrip("JSON", "json_serialize(v returning clob)", documents, documents)
+}
+
+func TestLiveNoDataFound(t *testing.T) {
+	f := anyOracle(t)
+	f.exec("create table t (id number)",
+		"create trigger picky before insert on t for each row begin if :new.id = 2 then raise no_data_found; end if; end;",
+		"insert into t values (1)")
+	for _, sql := range []string{
+		"declare n number; begin delete from t; select id into n from t; end;",
+		"insert into t select level from dual connect by level <= 3",
+	} {
+		wantError(t, f.try(sql), "", "ORA-01403")
+	}
+	_, err := f.write("insert into t values (:ID)", []string{"NUMBER"}, []string{"3"}, []string{"2"})
+	wantError(t, err, "", "ORA-01403")
+	f.exec("update t set id = 9 where id = 0") // finding no row is no error here
+	f.wantRows("select id from t", "1")
+}
+
+func TestLiveCodeThatDoesNotCompile(t *testing.T) {
+	f := realOracle(t)
+	wantError(t, f.try("create procedure p as begin missing; end;"), "", "ORA-24344", "MISSING")
+	f.exec("create or replace procedure p as begin null; end;", "call p()")
+}
+
+func TestLiveNameLimit(t *testing.T) {
+	f := anyOracle(t)
+	longest := dialect.Oracle.NameLimit()
+	f.exec("select 1 as " + strings.Repeat("a", longest) + " from dual")
+	wantError(t, f.try("select 1 as "+strings.Repeat("a", 129)+" from dual"), "", "ORA-00972")
+	t.Logf("a name of %d bytes: %v", longest+1, f.try("select 1 as "+strings.Repeat("a", longest+1)+" from dual"))
+}
+
+func TestLiveLabel(t *testing.T) {
+	f := anyOracle(t)
+	f.must(f.conn.Label(t.Context(), "orders", "Insert the new rows of the second kind"))
+	equal(t, "label", f.value("select sys_context('userenv', 'module') || '/' || sys_context('userenv', 'action') from dual"),
+		"km orders/Insert the new rows of the secon")
+}
+
+func TestLiveStatementsThatGoOraMisreads(t *testing.T) {
+	f := anyOracle(t)
+	f.exec("create table t (id number)",
+		"\ufeff-- don't /*\ninsert into t values (1);",
+		"<<named>> begin insert into t values (2); end;\n/",
+		"call dbms_application_info.set_module('a', 'b')")
+	f.wantRows("((select id from t) union (select 3 from dual))", "1", "2", "3")
+	changed, err := f.write("begin insert into t values (:ID); insert into t values (-:ID); end;", []string{"NUMBER"}, []string{"4"}, []string{"5"})
+	f.must(err)
+	equal(t, "rows that a block reports", changed, 0)
+	f.wantRows("select id from t where abs(id) > 2", "4", "-4", "5", "-5")
+}
+
+func TestLiveLongTextBind(t *testing.T) {
+	f := anyOracle(t)
+	f.exec("create table t (v clob, n number)")
+	text := strings.Repeat("é", 2001)
+	_, err := f.conn.Exec(t.Context(), driver.Statement{SQL: "insert into t values (:V, :N)", Binds: map[string]driver.Value{
+		"V": {Kind: dialect.Text, Text: text}, "N": {Kind: dialect.Integer, Text: "1"},
+	}})
+	f.must(err)
+	f.wantRows("select v, n from t", text+"|1")
+}
+
+const holderURL = "KM_TEST_LOCK_HOLDER_URL"
+
+func TestLiveLockDiesWithItsProcess(t *testing.T) {
+	if url := os.Getenv(holderURL); url != "" {
+		holdLock(t, url)
+		return
+	}
+	f := anyOracle(t)
+	f.exec("create table t (id number primary key)")
+	holder := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	holder.Env = append(os.Environ(), holderURL+"="+f.db.URL)
+	_, err := holder.StdinPipe()
+	f.must(err)
+	output, err := holder.StdoutPipe()
+	f.must(err)
+	f.must(holder.Start())
+	line, _ := bufio.NewReader(output).ReadString('\n')
+	equal(t, "the other process", line, "holding\n")
+
+	_, err = f.conn.Lock(t.Context(), "", "T")
+	wantError(t, err, driver.Busy)
+	f.must(holder.Process.Kill())
+	_ = holder.Wait()
+	f.lockWhenFree("T")
+	f.exec("insert into t values (1)") // its own has been rolled back
+}
+
+// holdLock stays in a transaction until the process is killed.
+func holdLock(t *testing.T, url string) {
+	conn, err := oracle.Open(t.Context(), driver.Config{URL: url})
+	f := &fixture{TB: t, conn: conn}
+	f.must(err)
+	_, err = conn.Lock(t.Context(), "", "T")
+	f.must(err)
+	f.must(conn.Begin(t.Context(), driver.Durable))
+	f.exec("insert into t values (1)")
+	fmt.Println("holding")
+	_, _ = io.ReadAll(os.Stdin)
+}

@@ -1,0 +1,83 @@
+package oracle
+
+import (
+	"context"
+	sqldriver "database/sql/driver"
+	"errors"
+	"time"
+
+	"km/runner/driver"
+)
+
+func (c *conn) Begin(ctx context.Context, mode driver.Mode) error {
+	if c.tx != nil {
+		return errors.New("a transaction is already open")
+	}
+	if c.unusedSnapshot = mode == driver.Snapshot; c.unusedSnapshot {
+		if err := c.takeSnapshot(ctx); err != nil {
+			return err
+		}
+	}
+	return c.call(ctx, func() (err error) {
+		c.tx, err = c.ora.BeginTx(context.Background(), sqldriver.TxOptions{})
+		return err
+	})
+}
+
+// takeSnapshot commits first: SET TRANSACTION has to begin a transaction, and
+// even a query begins one if it uses a database link.
+func (c *conn) takeSnapshot(ctx context.Context) error {
+	_, err := c.send(ctx, "commit")
+	if err == nil {
+		_, err = c.send(ctx, "set transaction read only")
+	}
+	return err
+}
+
+// Oracle dates DDL to within a few seconds, and refuses a snapshot (ORA-01466)
+// a table that may be younger, such as one that the previous mapping has made.
+// While nothing has been read, a later snapshot is as good.
+const (
+	snapshotTries = 8
+	snapshotPause = time.Second
+)
+
+func (c *conn) renewSnapshot(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(snapshotPause):
+		return c.takeSnapshot(ctx)
+	}
+}
+
+func (c *conn) Commit(ctx context.Context) error {
+	if c.tx == nil {
+		return errors.New("there is no transaction to commit")
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	tx, sent := c.tx, !c.Broken()
+	c.tx, c.unusedSnapshot = nil, false
+	err := c.call(ctx, tx.Commit)
+	if err != nil && sent && c.Broken() {
+		return &driver.Error{
+			Kind:    driver.Lost,
+			Message: "the outcome of the commit is unknown: " + err.Error(),
+			Hint:    "The server has either made all of the changes or none. Running again is safe for a mapping that has a key.",
+		}
+	}
+	return err
+}
+
+// Rollback drops a connection that cannot roll back, which leaves that to the server.
+func (c *conn) Rollback(ctx context.Context) error {
+	if tx := c.tx; tx != nil {
+		c.tx, c.unusedSnapshot = nil, false
+		if c.call(ctx, tx.Rollback) != nil {
+			c.drop()
+		}
+	}
+	return nil
+}
