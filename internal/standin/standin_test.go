@@ -143,6 +143,9 @@ func TestExpressions(t *testing.T) {
 		"select length(rawtohex(sys_guid())), q'[it's]', substr(c, 2) from t where '' is null and sysdate > d ==> 32|it's|bc",
 		"select rownum, row_number() over (order by null) from t ==> 1|1",
 		"select n from t where (n, v) in (select n, v from t) minus select 1 from dual ==> 30",
+		"create table g (r raw(16) default sys_guid(), v varchar2(32))",
+		"insert into g (v) select sys_guid() from dual connect by level <= 2",
+		"select count(distinct r), count(distinct v), min(length(v)) from g ==> 2|2|32",
 		"create sequence s start with 5 increment by 2 nocache",
 		"select s.nextval from dual connect by level <= 3 ==> 5 7 9",
 	)

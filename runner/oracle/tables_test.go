@@ -106,7 +106,7 @@ func TestOtherSchemas(t *testing.T) {
 		Parent: schema.Name{Schema: "HR", Table: "STAFF"}, ParentColumns: []string{"ID"},
 	}})
 	tables := f.tables("", "pay", "people")
-	equal(t, "an own table comes before a public synonym", []string{tables[0].Name.String(), tables[1].Name.String()}, []string{"KM.PAY", "PUBLIC.PEOPLE"})
+	equal(t, "an own table comes before a public synonym", []string{tables[0].String(), tables[1].String()}, []string{"KM.PAY", "PUBLIC.PEOPLE"})
 	equal(t, "without loops and links", len(f.tables("")), 1)
 }
 
