@@ -10,7 +10,7 @@ import (
 )
 
 // functions has H2's spelling of the functions that it lacks or means differently,
-// by their number of arguments. $1 and $2 stand for those, each once and in order.
+// by their number of arguments. $1 and $2 stand for those.
 var functions = map[string]map[int]string{
 	"to_number":          {1: "CAST(PUBLIC.TO_NUMBER_(CAST($1 AS VARCHAR)) AS " + anyNumber + ")"},
 	"to_binary_double":   {1: "CAST(PUBLIC.FLOAT_TEXT(CAST($1 AS VARCHAR)) AS DOUBLE PRECISION)"},

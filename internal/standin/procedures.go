@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -23,7 +24,7 @@ func supplied(name string) func(f *frame, args []phrase) error {
 	return nil
 }
 
-// gatherStatistics has the two effects that matter here: it needs the table, and it commits.
+// gatherStatistics needs the table, commits, and makes joins with a large table fast.
 func gatherStatistics(f *frame, args []phrase) error {
 	values, err := f.parameters(args, "ownname", "tabname")
 	if err != nil {
@@ -40,10 +41,36 @@ func gatherStatistics(f *frame, args []phrase) error {
 	if table.Schema == "" {
 		table.Schema = f.s.schema
 	}
-	if _, err := f.s.plain("select 1 from " + qualify(table) + " where false"); err != nil {
+	counted, err := f.s.plain("select count(*) from " + qualify(table))
+	if err != nil {
 		return ora(20000, "Unable to analyze TABLE %s, insufficient privileges or does not exist", qualify(table))
 	}
-	return f.s.endTransaction("COMMIT")
+	if err := f.s.endTransaction("COMMIT"); err != nil {
+		return err
+	}
+	const manyRows = 300
+	if rows, _ := strconv.Atoi(string(counted.Rows[0][0])); rows >= manyRows {
+		return f.s.indexEveryColumn(table)
+	}
+	return nil
+}
+
+// indexEveryColumn makes up for the hash joins that H2 lacks. The indexes are
+// named like those that H2 makes by itself, which CREATE INDEX overlooks.
+func (s *session) indexEveryColumn(table schema.Name) error {
+	described, err := s.plain("select * from " + qualify(table) + " where false")
+	if err != nil {
+		return err
+	}
+	var sql string
+	for i, column := range described.Columns {
+		if !strings.HasSuffix(column.Type, "LARGE OBJECT") {
+			index := schema.Name{Schema: table.Schema, Table: fmt.Sprintf("%s_INDEX_%d", table.Table, i)}
+			sql += fmt.Sprintf("create index if not exists %s on %s (%s);", qualify(index), qualify(table), quote(column.Name))
+		}
+	}
+	_, err = s.plain(sql + "analyze table " + qualify(table))
+	return err
 }
 
 func setModule(f *frame, args []phrase) error {

@@ -41,6 +41,8 @@ func (db *Database) refuseTokens(p phrase) error {
 				return ora(1704, "string literal too long")
 			case n.Kind == sqlscan.Word && n.Text[0] == '_', n.Kind == sqlscan.Paste, n.isAny("::", "?", "`", "["):
 				return ora(911, "invalid character: %s", n.Text)
+			case n.isAny("date", "timestamp") && p.at(i+1).isString() && strings.Contains(p[i+1].Text, ":") != n.Is("timestamp"):
+				return ora(1861, "literal does not match format string: %s", p[i:i+2])
 			case n.Is("in") && len(p.at(i+1).inner.split(",")) > 1000:
 				return ora(1795, "maximum number of expressions in a list is 1000")
 			}

@@ -3,6 +3,8 @@ package standin
 import (
 	"cmp"
 	"context"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,7 +27,7 @@ type translator struct {
 	s   *session
 	scope
 	now  time.Time
-	used []int // which bind each ? is
+	used []node // the bind that each parameter is
 	err  error
 
 	holdsDictionary bool
@@ -47,7 +49,7 @@ func (t *translator) statement(sql string) h2.Statement {
 	statement := h2.Statement{SQL: sql}
 	for _, bind := range t.used {
 		kind := byte(h2.Text)
-		if code := t.types[bind].code; code == typeRaw || code == typeBLOB {
+		if code := t.types[bind.bind].code; code == typeRaw || code == typeBLOB {
 			kind = h2.Bytes
 		}
 		statement.Kinds = append(statement.Kinds, kind)
@@ -55,7 +57,7 @@ func (t *translator) statement(sql string) h2.Statement {
 	for _, row := range t.rows {
 		values := make([][]byte, len(t.used))
 		for i, bind := range t.used {
-			values[i] = row[bind]
+			values[i] = row[bind.bind]
 		}
 		statement.Rows = append(statement.Rows, values)
 	}
@@ -116,8 +118,12 @@ func (t *translator) bind(n node) string {
 		t.fail(ora(1008, "not all variables bound"))
 		return "NULL"
 	}
-	t.used = append(t.used, n.bind)
-	return "CAST(? AS " + map[byte]string{
+	// As in Oracle, expressions are the same only if their binds have the same names.
+	i := slices.IndexFunc(t.used, func(used node) bool { return used.Text == n.Text })
+	if i < 0 {
+		i, t.used = len(t.used), append(t.used, n)
+	}
+	return "CAST(?" + strconv.Itoa(i+1) + " AS " + map[byte]string{
 		typeVarchar: "VARCHAR(4000)", typeRaw: "VARBINARY(4000)", typeCLOB: "CLOB", typeBLOB: "BLOB",
 	}[t.types[n.bind].code] + ")"
 }

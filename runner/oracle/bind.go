@@ -3,6 +3,7 @@ package oracle
 import (
 	"bytes"
 	sqldriver "database/sql/driver"
+	"encoding/hex"
 	"fmt"
 	"strconv"
 	"strings"
@@ -61,6 +62,8 @@ func bindingFor(t dialect.Type) binding {
 		return binding{open: "to_timestamp_tz(", close: ", 'SYYYY-MM-DD HH24:MI:SS.FF9 TZH:TZM')", respell: appendInstant}
 	case dialect.Binary:
 		return binding{carrier: carryBytes, inline: inlineRawBytes}
+	case dialect.Any:
+		return binding{respell: appendUntagged, inline: inlineTextBytes}
 	}
 	if t.National {
 		return binding{carrier: carryNational, inline: inlineNationalBytes}
@@ -104,9 +107,9 @@ func ownBinding(t dialect.Type) (binding, bool) {
 
 func (b binding) needsLOB(size int) bool { return b.inline > 0 && size > b.inline }
 
-// placeholder is the SQL for the bind at a position, counted from 1.
-func (b binding) placeholder(position int, lob bool) string {
-	name := ":" + strconv.Itoa(position)
+// placeholder is the SQL for the bind of that number.
+func (b binding) placeholder(number int, lob bool) string {
+	name := ":" + strconv.Itoa(number)
 	if lob && strings.HasPrefix(b.open, "to_") {
 		return name // it is a LOB already, and TO_BLOB would not take one
 	}
@@ -147,6 +150,15 @@ func (c *conn) typeOf(value driver.Value) dialect.Type {
 		t.National = !c.canStore(value.Text)
 	}
 	return t
+}
+
+// appendUntagged leaves the conversion to Oracle, which reads text as a number or, in hexadecimal, as bytes.
+func appendUntagged(dst, value []byte) []byte {
+	kind, text := driver.Untag(value)
+	if kind == dialect.Binary {
+		return hex.AppendEncode(dst, text)
+	}
+	return append(dst, text...)
 }
 
 // appendNumber writes -12.345 as -12345E-3, which has no separator for NLS settings to misread.

@@ -235,3 +235,17 @@ func holdLock(t *testing.T, url string) {
 	fmt.Println("holding")
 	_, _ = io.ReadAll(os.Stdin)
 }
+
+func TestLiveRepeatedBinds(t *testing.T) {
+	f := anyOracle(t)
+	f.exec("create table t (a number, b number)")
+	binds := map[string]driver.Value{"N": {Kind: dialect.Integer, Text: "2"}, "M": {Kind: dialect.Integer, Text: "10"}}
+	for _, sql := range []string{
+		"insert into t select mod(n, :N), count(*) * :M from (select level n from dual connect by level <= 5) group by mod(n, :N)",
+		"begin insert into t values (:N, :M); insert into t values (:M, :N); end;",
+	} {
+		_, err := f.conn.Exec(t.Context(), driver.Statement{SQL: sql, Binds: binds})
+		f.must(err)
+	}
+	f.wantRows("select a, b from t", "0|20", "1|30", "2|10", "10|2")
+}

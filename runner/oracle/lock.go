@@ -108,6 +108,8 @@ func (p *lockPool) connect(ctx context.Context) (*conn, error) {
 
 // putBack frees what a connection holds.
 func (p *lockPool) putBack(ctx context.Context, c *conn) {
+	ctx, cancel := context.WithTimeout(ctx, closeTimeout)
+	defer cancel()
 	_ = c.Rollback(ctx)
 	p.keep(c)
 }
@@ -155,13 +157,15 @@ func (l *lock) Check(ctx context.Context) error {
 	if l.conn == nil {
 		return errors.New("the lock on " + l.name + " has been released")
 	}
-	// A cancel would drop the connection, and free the lock while the run still cleans up.
+	// A cancel that drops the connection frees the lock while the run still cleans up, so it first waits a little.
 	bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), checkTimeout)
 	defer cancel()
-	if err := l.conn.ping(bounded); err != nil {
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(breakGrace, cancel) })()
+	err := l.conn.ping(bounded)
+	if err != nil && ctx.Err() == nil {
 		return &driver.Error{Kind: driver.Lost, Message: fmt.Sprintf("the lock on %s has been lost: %v", l.name, err)}
 	}
-	return nil
+	return ctx.Err()
 }
 
 func (l *lock) beat() {

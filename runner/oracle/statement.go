@@ -37,8 +37,19 @@ func (c *conn) prepare(ctx context.Context, statement *sqlscan.Statement) error 
 // spell returns the text for go-ora, with each use of a bind replaced. go-ora
 // tells a statement's kind by its first word, and neither commits nor fetches
 // for one that it does not know.
-func spell(statement *sqlscan.Statement, replace func(name string) string) string {
-	sql := statement.Rewrite(replace)
+//
+// Every use takes a value by position, since go-ora cannot find all names. In SQL
+// the uses of one name share a number, or Oracle would not see that an expression
+// in the select list is the one in GROUP BY. PL/SQL takes one value per number.
+func spell(statement *sqlscan.Statement, replace func(name string, number int) string) string {
+	numbers, last := map[string]int{}, 0
+	sql := statement.Rewrite(func(name string) string {
+		if numbers[name] == 0 || statement.Kind == sqlscan.Block {
+			last++
+			numbers[name] = last
+		}
+		return replace(name, numbers[name])
+	})
 	switch first := statement.Tokens[0]; {
 	case first.Is("("):
 		return "select * from (" + sql + ")"
@@ -50,9 +61,8 @@ func spell(statement *sqlscan.Statement, replace func(name string) string) strin
 	return sql
 }
 
-// bind numbers every use of a bind, since go-ora cannot find all names.
 func (c *conn) bind(statement *sqlscan.Statement, values map[string]driver.Value) (sql string, args []sqldriver.Value) {
-	sql = spell(statement, func(name string) string {
+	sql = spell(statement, func(name string, number int) string {
 		value := values[name]
 		if value.Null {
 			value.Text = ""
@@ -63,7 +73,7 @@ func (c *conn) bind(statement *sqlscan.Statement, values map[string]driver.Value
 		}
 		b := bindingFor(c.typeOf(value))
 		args = append(args, b.scalar(value.Text))
-		return b.placeholder(len(args), b.needsLOB(len(value.Text)))
+		return b.placeholder(number, b.needsLOB(len(value.Text)))
 	})
 	return sql, args
 }

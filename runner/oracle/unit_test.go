@@ -26,6 +26,8 @@ func TestRespelling(t *testing.T) {
 		{appendNumber, "120", "120"},
 		{appendNumber, "1.5e-07", "15E-8"},
 		{appendNumber, "-Infinity", "-INF"},
+		{appendUntagged, "i12", "12"},
+		{appendUntagged, "b\x00\xff", "00ff"},
 		{appendDate, "2024-02-29", "2024-02-29 00:00:00"},
 		{appendDate, "0000-01-01", "-0001-01-01 00:00:00"},
 		{appendTimestamp, "-0043-03-15 12:00:00", "-0044-03-15 12:00:00.0"},

@@ -31,7 +31,7 @@ func (c *conn) Write(ctx context.Context, load driver.Load, next func() (*driver
 		if err := c.Begin(ctx, driver.Durable); err != nil {
 			return 0, err
 		}
-		defer func() { _ = c.Rollback(context.WithoutCancel(ctx)) }()
+		defer func() { _ = c.Rollback(ctx) }()
 	}
 	for {
 		batch, err := next()
@@ -134,10 +134,10 @@ func (w *writer) add(row driver.Row) {
 			w.text = column.respell(w.text, value)
 		default:
 			w.text = append(w.text, value...)
-			if column.inline > 0 {
-				w.lobs++
-				column.lob = column.lob || column.needsLOB(len(value))
-			}
+		}
+		if size := len(w.text) - start; column.inline > 0 && size > 0 {
+			w.lobs++
+			column.lob = column.lob || column.needsLOB(size)
 		}
 		column.spans = append(column.spans, span{start, len(w.text)})
 	}
@@ -174,10 +174,10 @@ func (w *writer) flush(ctx context.Context) error {
 // execution returns the waiting rows as arrays, whose texts are all slices of one string.
 func (w *writer) execution() (sql string, args []sqldriver.Value) {
 	text := string(w.text)
-	sql = spell(w.statement, func(string) string {
+	sql = spell(w.statement, func(_ string, number int) string {
 		column := &w.columns[w.uses[len(args)]]
 		args = append(args, goora.NewBatch(column.values(text, w.text)))
-		return column.placeholder(len(args), column.lob)
+		return column.placeholder(number, column.lob)
 	})
 	return sql, args
 }

@@ -26,7 +26,7 @@ type Session struct {
 	id      []byte
 }
 
-// Statement is SQL for H2, with a ? for each of Kinds.
+// Statement is SQL for H2, with a parameter for each of Kinds.
 type Statement struct {
 	SQL   string
 	Kinds []byte
