@@ -30,6 +30,19 @@ func (d Dialect) ConvertKey(t Type) Type {
 	return d.MustParseType("VARCHAR2(1000 CHAR)")
 }
 
+// ConvertForJoin is Convert for a work table that joins and expressions read,
+// where a type has to behave as what it is. A value that does not fit stops the run.
+func (d Dialect) ConvertForJoin(t Type) Type {
+	switch converted := d.Convert(t); {
+	case converted.StoredAsText():
+		return d.MustParseType("NUMERIC")
+	case converted.Large && converted.Kind == Text && !t.Large:
+		return d.MustParseType("VARCHAR2(4000 CHAR)")
+	default:
+		return converted
+	}
+}
+
 // Storable returns the type that stands for t in a work table.
 func (t Type) Storable() Type {
 	name := ""

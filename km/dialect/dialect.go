@@ -5,6 +5,7 @@ package dialect
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"path/filepath"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -41,11 +42,42 @@ func OfURL(url string) (Dialect, bool) {
 // that all work on it has to share one connection.
 func (d Dialect) OneWriter() bool { return d == SQLite }
 
+// Identity is equal for two URLs that surely lead to one database. dir is where a relative path starts.
+func (d Dialect) Identity(url, dir string) string {
+	if d != SQLite {
+		return url
+	}
+	_, path, _ := strings.Cut(url, ":")
+	if path = strings.TrimPrefix(path, "//"); !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	return filepath.Clean(path)
+}
+
 // HasSequences reports whether the database has sequence objects.
 func (d Dialect) HasSequences() bool { return d != SQLite }
 
 // HasSchemas reports whether tables live in schemas.
 func (d Dialect) HasSchemas() bool { return d != SQLite }
+
+// HasLinks reports whether a table of another database can be named as TABLE@LINK.
+func (d Dialect) HasLinks() bool { return d == Oracle }
+
+// TableAliasWord is what stands before a table's alias in every kind of statement.
+func (d Dialect) TableAliasWord() string {
+	if d == Oracle {
+		return ""
+	}
+	return "as"
+}
+
+// ClockFunction is the expression for the database's present time.
+func (d Dialect) ClockFunction() string {
+	if d == Oracle {
+		return "sysdate"
+	}
+	return "current_timestamp"
+}
 
 // NameLimit is the longest name, in bytes, that every supported version takes.
 func (d Dialect) NameLimit() int {
@@ -75,6 +107,11 @@ func lowerASCII(r rune) rune {
 		return unicode.ToLower(r)
 	}
 	return r
+}
+
+// SameName reports whether two stored names mean one object.
+func (d Dialect) SameName(a, b string) bool {
+	return a == b || d == SQLite && strings.Map(lowerASCII, a) == strings.Map(lowerASCII, b)
 }
 
 // Quote spells a stored name for SQL, with quotes only where it needs them.

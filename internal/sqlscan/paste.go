@@ -1,0 +1,58 @@
+package sqlscan
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+var (
+	pasteInText  = regexp.MustCompile(`#[\pL_][\pL\pN_]*`)
+	numberOrName = regexp.MustCompile(`^(-?[0-9]+(\.[0-9]+)?|[\pL_][\pL\pN_]*)$`)
+	isQuoted     = map[TokenKind]bool{String: true, RawString: true, QuotedName: true}
+)
+
+// Pastes lists the names after # in the tokens, those inside strings and quoted names too.
+func Pastes(tokens []Token) []string {
+	var names []string
+	for _, t := range tokens {
+		if t.Kind == Paste {
+			names = append(names, t.Name())
+		} else if isQuoted[t.Kind] && strings.Contains(t.Text, "#") {
+			for _, match := range pasteInText.FindAllString(t.Text, -1) {
+				names = append(names, match[1:])
+			}
+		}
+	}
+	return names
+}
+
+// PasteValues returns the SQL with each #NAME that lookup knows replaced, so
+// that the value stays a value: escaped inside a string literal, and anywhere
+// else only if it is a number or a plain name.
+func PasteValues(tokens []Token, lookup func(name string) (string, bool)) (string, error) {
+	var sql strings.Builder
+	var err error
+	for _, t := range tokens {
+		if t.Kind != Paste && !isQuoted[t.Kind] {
+			sql.WriteString(t.Text)
+			continue
+		}
+		sql.WriteString(pasteInText.ReplaceAllStringFunc(t.Text, func(match string) string {
+			switch value, known := lookup(match[1:]); {
+			case !known:
+				return match
+			case t.Kind == String && !strings.Contains(value, "\x00"):
+				return strings.ReplaceAll(value, "'", "''")
+			case !numberOrName.MatchString(value):
+				err = fmt.Errorf("%s is %q, which is neither a number nor a plain name; bind it as :%s, or paste it inside '…'", match, value, match[1:])
+				return match
+			case t.Kind != QuotedName && value[0] == '-':
+				return "(" + value + ")" // after a minus it would start a comment
+			default:
+				return value
+			}
+		}))
+	}
+	return sql.String(), err
+}

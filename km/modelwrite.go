@@ -1,0 +1,151 @@
+package km
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"km/km/schema"
+)
+
+// ModelText returns the path, within the project, and the text of the model
+// for a table that was read from a connection's dictionary. ownSchema is the
+// login's. For a view, the columns and keys of its present model are kept.
+func (p *Project) ModelText(c *Connection, live *schema.Table, ownSchema string) (file string, text []byte, err error) {
+	table := c.localize(live, ownSchema)
+	ref := c.Ref(table.Name)
+	file = path.Join("models", c.Name, FileName(ref.Schema, ref.Table)+".yaml")
+	if slot := p.modelSlot(ref); slot != nil && slot.file != "" && (slot.ref.Table == ref.Table || table.View) {
+		file = slot.file
+		if table.View {
+			old, err := slot.load(p)
+			if err != nil {
+				return "", nil, err
+			}
+			if slices.EqualFunc(old.ColumnNames(), table.ColumnNames(), strings.EqualFold) && old.View {
+				text, err = readLimited(p.files, file) // comments survive too
+				return file, text, err
+			}
+			keepCorrections(table, old.Table)
+		}
+	}
+	var buffer bytes.Buffer
+	encoder := yaml.NewEncoder(&buffer)
+	encoder.SetIndent(2)
+	err = encoder.Encode(modelNode(c, table))
+	return file, buffer.Bytes(), err
+}
+
+func keepCorrections(view, old *schema.Table) {
+	for i, column := range view.Columns {
+		if corrected := old.Column(column.Name); corrected != nil {
+			view.Columns[i] = *corrected
+			view.Columns[i].Name = column.Name
+		}
+	}
+	view.PrimaryKey, view.UniqueKeys, view.ForeignKeys, view.Checks = old.PrimaryKey, old.UniqueKeys, old.ForeignKeys, old.Checks
+}
+
+// FileName joins names with dots, writing as %XX what a file's name cannot hold.
+func FileName(parts ...string) string {
+	var name strings.Builder
+	for _, part := range parts {
+		if name.Len() > 0 {
+			name.WriteByte('.')
+		}
+		for _, c := range []byte(part) {
+			if c < ' ' || strings.IndexByte(`%./\:*?"<>|`, c) >= 0 {
+				fmt.Fprintf(&name, "%%%02X", c)
+			} else {
+				name.WriteByte(c)
+			}
+		}
+	}
+	return name.String()
+}
+
+func modelNode(c *Connection, table *schema.Table) *yaml.Node {
+	root, columns, unique, foreign, checks := newObject(0), newObject(0), newObject(0), newObject(0), newObject(0)
+	if table.View {
+		root.put("view", &yaml.Node{Kind: yaml.ScalarNode, Value: "true"})
+	}
+	for _, column := range table.Columns {
+		columns.put(column.Name, textNode(columnDDL(column)))
+	}
+	for _, key := range table.UniqueKeys {
+		unique.put(key.Name, listNode(key.Columns))
+	}
+	for _, key := range table.ForeignKeys {
+		parent, entry := c.Ref(key.Parent), newObject(yaml.FlowStyle)
+		if parent.Schema != StoredName(c.Dialect, parent.Schema) {
+			parent.Schema = `"` + parent.Schema + `"`
+		}
+		entry.put("columns", listNode(key.Columns))
+		entry.put("references", textNode(joinName(parent.Schema, parent.Table)))
+		entry.put("parent_columns", listNode(key.ParentColumns))
+		if key.OnDelete != schema.Restrict {
+			entry.put("on_delete", textNode(string(key.OnDelete)))
+		}
+		foreign.put(key.Name, entry.Node)
+	}
+	for _, check := range table.Checks {
+		checks.put(check.Name, textNode(check.Condition))
+	}
+	root.put("columns", columns.Node)
+	root.put("primary_key", listNode(table.PrimaryKey.Columns))
+	root.put("unique_keys", unique.Node)
+	root.put("foreign_keys", foreign.Node)
+	root.put("checks", checks.Node)
+	return root.Node
+}
+
+func columnDDL(column schema.Column) string {
+	ddl := column.Type.Name
+	if column.Collation != "" {
+		ddl += " COLLATE " + column.Collation
+	}
+	switch {
+	case column.Generated != "":
+		ddl += " GENERATED ALWAYS AS (" + column.Generated + "\n)"
+	case column.Identity != schema.NoIdentity:
+		ddl += " GENERATED " + string(column.Identity) + " AS IDENTITY"
+	case column.Default != "":
+		ddl += " DEFAULT " + strings.TrimSpace(column.Default) + "\n"
+	}
+	if column.NotNull {
+		ddl += " NOT NULL"
+	}
+	if !strings.Contains(ddl, "--") { // only a comment needs its line ended
+		ddl = strings.NewReplacer("\n)", ")", "\n NOT NULL", " NOT NULL").Replace(ddl)
+	}
+	return strings.TrimSpace(ddl)
+}
+
+type object struct{ *yaml.Node }
+
+func newObject(style yaml.Style) object {
+	return object{&yaml.Node{Kind: yaml.MappingNode, Style: style}}
+}
+
+// put adds a key, unless its value is an empty list or object.
+func (o object) put(key string, value *yaml.Node) {
+	if value.Kind == yaml.ScalarNode || len(value.Content) > 0 {
+		o.Content = append(o.Content, textNode(key), value)
+	}
+}
+
+func textNode(text string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
+}
+
+func listNode(items []string) *yaml.Node {
+	list := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
+	for _, item := range items {
+		list.Content = append(list.Content, textNode(item))
+	}
+	return list
+}

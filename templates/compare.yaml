@@ -1,0 +1,25 @@
+extends: sql-to-sql
+description: Reads source and target side by side, and stages only what differs.
+accepts: direct
+
+fragments:
+  notes: |
+    , {{include "misfit column definitions"}},
+    KM_VANISHED {{getDataType "DEST_VARCHAR" 1}}
+
+steps:
+  - replace: Load data
+    description: >-
+      km passes on new and changed rows, every copy of a repeated key, rows with
+      no key or a value that does not fit, and the keys that only the target has.
+    source_sql: '{{include "source query"}}'
+    target_sql: |
+      select {{getColList "" "[TARGET_VALUE] as [ALIAS]" ", " "" "UK or CMP"}}
+      from {{getTable "L" "TARG_NAME" "A"}} T
+      {{where getScope (include "live" "T")}}
+    sql: |
+      insert into {{getTable "L" "COLL_NAME" "W"}} (
+        {{getColList "" "[CX_COL_NAME]" ", " "" ""}}, KM_REASON, KM_VALUE, KM_VANISHED
+      ) values (
+        {{getColList "" ":[ALIAS]" ", " "" ""}}, :KM_REASON, :KM_VALUE, :KM_VANISHED
+      )

@@ -1,0 +1,29 @@
+{{define "truncate"}}delete from{{end}}
+
+{{/* SQLite joins only by nested loops, so a work table needs an index. Takes a name that getTable knows. */}}
+{{define "index key"}}
+create index {{getObjectName (print (getInfo .) " key")}} on {{getTable "L" . "W"}} ({{getColList "" "[COL_NAME]" ", " "" "UK"}})
+{{end}}
+
+{{/* Takes a selector and the alias of the row to compare T with. */}}
+{{define "same values"}}
+{{$plain := print (index . 0) " and not OPAQUE"}}{{$other := print (index . 1) ".[COL_NAME]"}}
+{{allOf
+  (print (getColList "(" "T.[COL_NAME]" ", " ")\nis " $plain) (getColList "(" $other ", " ")" $plain))
+  (getColList "" (print "T.[COL_NAME] collate binary is " $other) "\nand " "" (print (index . 0) " and OPAQUE"))}}
+{{end}}
+
+{{/* A target may be WITHOUT ROWID, and then it has a primary key. */}}
+{{define "row id"}}
+{{if and (eq (getInfo "CT_ERR_TYPE") "S") (hasColumns "PK")}}
+  {{getColList "" (print "quote(" . ".[COL_NAME])") " || ',' || " "" "PK"}}
+{{else}}
+  {{.}}._rowid_
+{{end}}
+{{end}}
+{{define "row id type"}}{{end}}
+{{define "unique id"}}hex(randomblob(16)){{end}}
+
+{{/* Times are text here, and a cast would make numbers of them. */}}
+{{define "as time"}}{{index . 1}}{{end}}
+{{define "time literal"}}'{{.}}'{{end}}

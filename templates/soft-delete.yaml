@@ -1,0 +1,39 @@
+extends: sync
+description: Keeps the rows that left the source, and stamps every change with a flag and the time.
+accepts: [changes, direct]
+behaviour: soft-delete
+
+options:
+  FLAG_COLUMN: {default: CHANGE_FLAG, help: The target column for the flag.}
+  TIME_COLUMN: {default: CHANGED_AT, help: "The target column for the time of the change, or empty for none."}
+  INSERTED_FLAG: {default: I, help: "The flag of a new row, or of one that came back."}
+  UPDATED_FLAG: {default: U, help: The flag of a changed row.}
+  DELETED_FLAG: {default: D, help: The flag of a row that left the source.}
+
+fills:
+  - option: FLAG_COLUMN
+    type: text
+    insert: '{{include "flag" "INSERTED_FLAG"}}'
+    update: case when {{include "live" "T"}} then {{include "flag" "UPDATED_FLAG"}} else {{include "flag" "INSERTED_FLAG"}} end
+  - option: TIME_COLUMN
+    type: time
+    insert: ":KM_RUN_TIME"
+    update: ":KM_RUN_TIME"
+
+fragments:
+  flag: '{{sqlValue (getOption "FLAG_COLUMN") (getOption .)}}'
+  live: |
+    {{$flag := sqlName (getOption "FLAG_COLUMN")}}
+    ({{.}}.{{$flag}} is null or {{.}}.{{$flag}} <> {{include "flag" "DELETED_FLAG"}})
+
+steps:
+  - replace: Synchronize deletions
+    counter: delete
+    sql: |
+      {{if has (getOption "DELETED_FLAG") (list (getOption "INSERTED_FLAG") (getOption "UPDATED_FLAG"))}}
+        {{fail "DELETED_FLAG has to differ from the other two flags"}}
+      {{end}}
+      update {{getTable "L" "TARG_NAME" "A"}}
+      set {{sqlName (getOption "FLAG_COLUMN")}} = {{include "flag" "DELETED_FLAG"}}
+        {{- with getOption "TIME_COLUMN"}}, {{sqlName .}} = :KM_RUN_TIME{{end}}
+      where {{include "flagged" "D"}}

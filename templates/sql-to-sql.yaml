@@ -1,0 +1,51 @@
+kind: lkm
+description: Copies the source query into the C$ work table.
+accepts: direct
+
+options:
+  IN_DATABASE:
+    default: false
+    help: >-
+      On one server, keep the rows inside it even where a conversion could fail.
+      A value that does not fit then stops the run instead of being rejected.
+
+fragments:
+  notes: |
+    {{if getPlan "THROUGH_KM"}}, {{include "misfit column definitions"}}{{end}}
+
+steps:
+  - name: Drop old work table
+    ignore: not-found
+    sql: '{{include "drop table" (getTable "L" "COLL_NAME" "W")}}'
+
+  - name: Create work table
+    sql: |
+      {{include "create work table"}} {{getTable "L" "COLL_NAME" "W"}} (
+        {{getColList "" "[CX_COL_NAME] [DEST_WRI_DT]" ",\n" "" ""}}{{include "notes"}}
+      ) {{include "work table options"}}
+
+  - name: Load data
+    source_sql: |
+      {{if getPlan "THROUGH_KM"}}{{include "source query"}}{{end}}
+    sql: |
+      {{if getPlan "THROUGH_KM"}}
+        insert into {{getTable "L" "COLL_NAME" "W"}} (
+          {{getColList "" "[CX_COL_NAME]" ", " "" ""}}, KM_REASON, KM_VALUE
+        ) values (
+          {{getColList "" ":[ALIAS]" ", " "" ""}}, :KM_REASON, :KM_VALUE
+        )
+      {{else}}
+        {{include "copy inside the database"}}
+      {{end}}
+
+  - name: Index work table
+    when: hasColumns "UK"
+    sql: '{{include "index key" "COLL_NAME"}}'
+
+  - name: Analyze work table
+    sql: '{{include "analyze" "COLL_NAME" (getColList "" "[CX_COL_NAME]" ", " "" "UK")}}'
+
+  - name: Drop work table
+    phase: cleanup
+    ignore: not-found
+    sql: '{{include "drop table" (getTable "L" "COLL_NAME" "W")}}'
