@@ -1,0 +1,223 @@
+package render
+
+import (
+	"slices"
+	"strings"
+
+	"km/internal/sqlscan"
+	"km/internal/suggest"
+	"km/km"
+	"km/km/dialect"
+	"km/km/schema"
+)
+
+// expression is a piece of a user's SQL, with the columns that it names found.
+type expression struct {
+	tokens     []sqlscan.Token
+	references []reference
+}
+
+// reference is a column in an expression. It spans tokens from to to.
+type reference struct {
+	source   *source
+	column   *schema.Column
+	from, to int
+}
+
+func (r reference) qualified() bool { return r.to > r.from }
+
+func (e expression) has(matches func(sqlscan.Token) bool) bool {
+	return slices.ContainsFunc(e.tokens, matches)
+}
+
+func (e expression) code() []sqlscan.Token {
+	return slices.DeleteFunc(slices.Clone(e.tokens), func(t sqlscan.Token) bool { return !t.IsCode() })
+}
+
+// plain returns the column of an expression that is nothing else.
+func (e expression) plain() (reference, bool) {
+	if len(e.references) == 1 && e.references[0].from == 0 && e.references[0].to == len(e.tokens)-1 {
+		return e.references[0], true
+	}
+	return reference{}, false
+}
+
+func (e expression) text() string { return sqlscan.Join(e.tokens) }
+
+func (e expression) enclosed() string { return "(" + e.text() + ")" }
+
+// rewrite returns the expression with each column spelled anew, unless spell returns "".
+func (e expression) rewrite(spell func(reference) string) expression {
+	var tokens []sqlscan.Token
+	next := 0
+	for _, r := range e.references {
+		if text := spell(r); text != "" {
+			tokens = append(append(tokens, e.tokens[next:r.from]...), sqlscan.Token{Kind: sqlscan.Word, Text: text})
+			next = r.to + 1
+		}
+	}
+	return expression{tokens: append(tokens, e.tokens[next:]...)}
+}
+
+// respelled changes only the names that the database would not find as they are written.
+func (e expression) respelled(d dialect.Dialect, isCondition bool) expression {
+	return e.rewrite(func(r reference) string {
+		written, name := e.tokens[r.to], d.Quote(r.column.Name)
+		found := written.Kind == sqlscan.QuotedName && written.Name() == r.column.Name ||
+			!strings.HasPrefix(name, `"`) && written.Kind == sqlscan.Word
+		if r.qualified() && r.source.alias != "" {
+			name, found = r.source.alias+"."+name, found && strings.EqualFold(e.tokens[r.from].Text, r.source.alias)
+		}
+		switch {
+		case isCondition && r.column.Type.StoredAsText():
+			return "cast(" + name + " as numeric)" // as text, 9 would come after 10
+		case found && (!r.qualified() || r.source.alias != ""):
+			return ""
+		}
+		return name
+	})
+}
+
+// parse finds the columns of the mapping's sources in an expression.
+func (f *flow) parse(text km.Text) expression { return f.parseAmong(text, f.sources) }
+
+// targetCondition reads a condition on the target's columns, and leaves them unqualified.
+func (f *flow) targetCondition(text km.Text) expression {
+	return f.parseTarget(text).respelled(f.dialect, true)
+}
+
+func (f *flow) parseTarget(text km.Text) expression {
+	return f.parseAmong(text, []*source{{name: f.target.Name.Table, conn: f.home, table: f.target.Table}})
+}
+
+func (f *flow) parseAmong(text km.Text, sources []*source) expression {
+	d := sources[0].conn.Dialect
+	tokens, err := sqlscan.Scan(d, strings.TrimSpace(text.Value))
+	if err != nil {
+		f.problems.Add(text.Pos, err)
+		return expression{}
+	}
+	e := expression{tokens: withoutLineComments(tokens)}
+	if !isWhole(e.tokens) {
+		f.problems.Addf(text.Pos, "%q is not one SQL expression: it is empty, has a ; or its parentheses do not pair up", text)
+		return expression{}
+	}
+	inSubquery := sqlscan.InSubquery(e.tokens)
+	for i := 0; i < len(e.tokens); i++ {
+		if !e.tokens[i].IsName() || e.neighbour(i, -1).Is(".") {
+			continue
+		}
+		var r reference
+		if i+2 < len(e.tokens) && e.tokens[i+1].Is(".") {
+			r = f.qualifiedReference(text.Pos, e.tokens, i, sources)
+		} else if !inSubquery[i] && e.mayBeColumn(d, i) {
+			r = f.bareReference(text.Pos, e.tokens, i, sources)
+		}
+		if r.column != nil {
+			e.references, i = append(e.references, r), r.to
+		}
+	}
+	return e
+}
+
+// withoutLineComments drops what would swallow the SQL that a template puts behind the expression.
+func withoutLineComments(tokens []sqlscan.Token) []sqlscan.Token {
+	tokens = slices.DeleteFunc(tokens, func(t sqlscan.Token) bool { return t.Kind == sqlscan.Comment && t.Text[0] == '-' })
+	for len(tokens) > 0 && tokens[len(tokens)-1].Kind == sqlscan.Space {
+		tokens = tokens[:len(tokens)-1]
+	}
+	return tokens
+}
+
+func isWhole(tokens []sqlscan.Token) bool {
+	depth := 0
+	for _, t := range tokens {
+		if t.Is("(") {
+			depth++
+		} else if t.Is(")") {
+			depth--
+		}
+		if depth < 0 || t.Is(";") {
+			return false
+		}
+	}
+	return depth == 0 && slices.ContainsFunc(tokens, sqlscan.Token.IsCode)
+}
+
+// neighbour returns the nearest token of code in a direction, or a blank one.
+func (e expression) neighbour(i, direction int) sqlscan.Token {
+	for i += direction; i >= 0 && i < len(e.tokens); i += direction {
+		if e.tokens[i].IsCode() {
+			return e.tokens[i]
+		}
+	}
+	return sqlscan.Token{}
+}
+
+// mayBeColumn rules out functions, types, typed literals, the field of an EXTRACT and keywords.
+func (e expression) mayBeColumn(d dialect.Dialect, i int) bool {
+	before, after := e.neighbour(i, -1), e.neighbour(i, 1)
+	isField := after.Is("from") && i >= 2 && e.tokens[i-2].Is("extract")
+	isKeyword := e.tokens[i].Kind == sqlscan.Word && d.IsReserved(e.tokens[i].Text) && len(e.tokens) > 1
+	return !isField && !isKeyword && !after.Is("(") && after.Kind != sqlscan.String &&
+		!before.Is("as") && !before.Is("::") && before.Kind != sqlscan.String
+}
+
+func (f *flow) qualifiedReference(pos km.Pos, tokens []sqlscan.Token, i int, sources []*source) reference {
+	which, ok := schema.Find(sources, tokens[i].Name(), func(s *source) string { return s.name })
+	name := tokens[i+2]
+	if !ok || !name.IsName() {
+		return reference{}
+	}
+	s := sources[which]
+	column := s.column(name)
+	if column == nil && (name.Kind != sqlscan.Word || !s.conn.Dialect.IsReserved(name.Text)) { // ROWID is no mistake
+		f.problems.Addf(pos, "%s has no column %q%s", s.name, name.Name(), suggest.Hint(name.Name(), s.table.ColumnNames()))
+	}
+	return reference{s, column, i, i + 2}
+}
+
+func (f *flow) bareReference(pos km.Pos, tokens []sqlscan.Token, i int, sources []*source) reference {
+	name, alone := tokens[i], len(tokens) == 1
+	var found reference
+	var known []string
+	for _, s := range sources {
+		column := s.table.Column(name.Name())
+		if column == nil && alone && len(sources) == 1 && !s.conn.Dialect.IsReserved(name.Text) {
+			column = s.column(name)
+		}
+		switch {
+		case column == nil && alone:
+			known = append(known, s.table.ColumnNames()...)
+		case column != nil && found.column != nil:
+			f.problems.Addf(pos, "both %s and %s have a column %s; say which, as in %s.%[3]s", found.source.name, s.name, name.Name(), s.name)
+		case column != nil:
+			found = reference{s, column, i, i}
+		}
+	}
+	if found.column == nil && alone && !sources[0].conn.Dialect.IsReserved(name.Text) {
+		f.problems.Addf(pos, "the source has no column %q%s", name.Name(), suggest.Hint(name.Name(), known))
+	}
+	return found
+}
+
+// sameName finds the source column that has a target column's name.
+func (f *flow) sameName(c *column) (expression, bool) {
+	tokens := []sqlscan.Token{{Kind: sqlscan.QuotedName, Text: `"` + strings.ReplaceAll(c.Name, `"`, `""`) + `"`}}
+	var found reference
+	for _, s := range f.sources {
+		column := s.table.Column(c.Name)
+		if column == nil && s.open && len(f.sources) == 1 {
+			column = s.add(km.Respell(c.Name, f.dialect, s.conn.Dialect))
+		}
+		if column != nil && found.column != nil {
+			f.problems.Addf(c.pos, "both %s and %s have a column %s; say which under columns", found.source.name, s.name, c.Name)
+		} else if column != nil {
+			found = reference{source: s, column: column}
+		}
+	}
+	if found.column == nil {
+		return expression{}, false
+	}
+	return expression{tokens, []reference{found}}, true
+}

@@ -1,0 +1,140 @@
+// Package render turns a mapping and its modules into a plan. It never connects
+// to a database.
+package render
+
+import (
+	"slices"
+	"sync"
+
+	"km/internal/parallel"
+	"km/km"
+	"km/km/plan"
+)
+
+// Renderer renders the mappings of one project. It is safe for concurrent use.
+type Renderer struct {
+	project *km.Project
+	options Options
+	graph   func() *Graph
+
+	mutex    sync.Mutex
+	idle     []*engine
+	deleting map[string]bool // by IKM and options
+}
+
+// Options changes what the plans are for.
+type Options struct {
+	// Scratch, if set, goes into the names of all work and error tables, so that
+	// the prepare phase can run without touching those of a real run.
+	Scratch string
+	// Missing tells which targets do not exist yet. With Scratch, they become scratch tables too.
+	Missing func(km.TableRef) bool
+}
+
+// New returns a Renderer for a project.
+func New(project *km.Project, options Options) *Renderer {
+	r := &Renderer{project: project, options: options, deleting: map[string]bool{}}
+	r.graph = sync.OnceValue(r.buildGraph)
+	return r
+}
+
+// Plans renders mappings, in the order given. The error, of type km.Problems,
+// holds the mistakes of them all.
+func (r *Renderer) Plans(mappings ...*km.Mapping) ([]*plan.Plan, error) {
+	plans, problems := r.Render(mappings)
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	return plans, nil
+}
+
+// Render is Plans with the warnings too. A mapping with mistakes has no plan.
+func (r *Renderer) Render(mappings []*km.Mapping) ([]*plan.Plan, km.Problems) {
+	return r.each(mappings, (*builder).run)
+}
+
+// Checks renders, for each mapping, a plan that only applies the CKM's rules to the target as it stands.
+func (r *Renderer) Checks(mappings []*km.Mapping) ([]*plan.Plan, km.Problems) {
+	return r.each(mappings, (*builder).staticCheck)
+}
+
+// Each renders mappings on all processors and keeps no plan: it passes each to
+// visit, from any goroutine. A mapping with mistakes is not visited.
+func (r *Renderer) Each(mappings []*km.Mapping, visit func(i int, p *plan.Plan)) km.Problems {
+	return r.visit(mappings, (*builder).run, visit)
+}
+
+func (r *Renderer) each(mappings []*km.Mapping, build func(*builder)) ([]*plan.Plan, km.Problems) {
+	plans := make([]*plan.Plan, len(mappings))
+	problems := r.visit(mappings, build, func(i int, p *plan.Plan) { plans[i] = p })
+	return slices.DeleteFunc(plans, func(p *plan.Plan) bool { return p == nil }), problems
+}
+
+func (r *Renderer) visit(mappings []*km.Mapping, build func(*builder), visit func(int, *plan.Plan)) km.Problems {
+	graph := r.graph()
+	problems := make([]km.Problems, len(mappings))
+	parallel.Each(len(mappings), func(i int) {
+		b := r.build(mappings[i], graph.byName[mappings[i].Name], build)
+		if problems[i] = b.problems; b.ok() {
+			visit(i, b.plan)
+		}
+	})
+	return slices.Concat(problems...).Merged()
+}
+
+// build resolves a mapping and, if that finds no mistake, renders it. node is
+// nil for a mapping that is rendered as if it stood alone.
+func (r *Renderer) build(m *km.Mapping, node *Node, build func(*builder)) *builder {
+	b := &builder{flow: r.resolve(m, node), renderer: r}
+	if b.ok() {
+		b.engine = r.borrowEngine()
+		b.start()
+		build(b)
+		r.returnEngine(b.engine)
+	}
+	for i := range b.problems {
+		b.problems[i].Mapping = m.Name
+	}
+	return b
+}
+
+func (r *Renderer) borrowEngine() *engine {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if len(r.idle) == 0 {
+		return newEngine()
+	}
+	e := r.idle[len(r.idle)-1]
+	r.idle = r.idle[:len(r.idle)-1]
+	return e
+}
+
+func (r *Renderer) returnEngine(e *engine) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	e.frame = frame{}
+	r.idle = append(r.idle, e)
+}
+
+// ErrorQueries reads a mapping's rows in its error table.
+type ErrorQueries struct {
+	Plan   *plan.Plan // has no steps
+	ByRule string
+	Rows   string
+}
+
+// ErrorQueries renders the queries behind `km rejects`.
+func (r *Renderer) ErrorQueries(m *km.Mapping) (ErrorQueries, error) {
+	var queries ErrorQueries
+	b := r.build(m, nil, func(b *builder) {
+		queries = ErrorQueries{b.plan, b.ownQuery("rejects by rule"), b.ownQuery("rejected rows")}
+	})
+	return queries, b.problems.Err()
+}
+
+// ModuleProblems returns the mistakes in a module that show without any mapping.
+func (r *Renderer) ModuleProblems(m *km.Module) km.Problems {
+	e := r.borrowEngine()
+	defer r.returnEngine(e)
+	return e.checkSyntax(m)
+}

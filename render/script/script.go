@@ -1,0 +1,143 @@
+// Package script turns a plan into a script that a DBA can run in SQL*Plus or SQLcl.
+package script
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"km/km/dialect"
+	"km/km/plan"
+)
+
+// Write returns the script for a plan, or says why the plan needs km to run it.
+func Write(p *plan.Plan) (string, error) {
+	if err := refusal(p); err != nil {
+		return "", fmt.Errorf("mapping %s cannot be a script: %w", p.Name, err)
+	}
+	s := &script{plan: p, rowBinds: map[string]string{}, texts: map[string]bool{}}
+	for _, step := range p.Steps {
+		if step.IfRows != "" && !plan.Counter(step.IfRows).IsTotal() && s.rowBinds[step.IfRows] == "" {
+			s.rowBinds[step.IfRows] = fmt.Sprint("KM_ROWS_", len(s.rowBinds)+1)
+		}
+	}
+	s.preamble()
+	s.phase(plan.Prepare)
+	s.beforeApply()
+	s.line("set autocommit off")
+	s.phase(plan.Apply)
+	s.checkLoss()
+	s.line("\ncommit;\nset autocommit on")
+	s.phase(plan.Finish)
+	s.phase(plan.Cleanup)
+	s.line("\nprint KM_READ KM_INSERT KM_UPDATE KM_DELETE KM_REJECT")
+	if s.err != nil {
+		return "", fmt.Errorf("mapping %s cannot be a script: %w", p.Name, s.err)
+	}
+	return s.out.String(), nil
+}
+
+func refusal(p *plan.Plan) error {
+	home := p.Home()
+	switch {
+	case home.Dialect != dialect.Oracle:
+		return fmt.Errorf("scripts are for Oracle, and its target is on %s", home.Dialect)
+	case p.Group != "":
+		return errors.New("foreign keys put it in one transaction with other mappings; say together: false")
+	}
+	for _, step := range p.Steps {
+		source := p.Connections[step.SourceConnection]
+		switch moves := step.SourceSQL != "" && step.SQL != ""; {
+		case step.Path == plan.Direct:
+		case moves && source.URL == home.URL:
+			return fmt.Errorf("in step %q rows pass through km, which checks that each value fits; options: {IN_DATABASE: true} keeps them in the database", step.Name)
+		case moves && source.Dialect == dialect.Oracle:
+			return fmt.Errorf("in step %q rows pass through km on their way from %s; with lkm: dblink the database fetches them itself", step.Name, source.Name)
+		case moves:
+			return fmt.Errorf("in step %q rows pass through km on their way from %s, which is %s", step.Name, source.Name, source.Dialect)
+		case p.Connections[step.Connection].URL != home.URL:
+			return fmt.Errorf("step %q runs on %s, and a script has one connection", step.Name, step.Connection)
+		case step.Sets:
+			return fmt.Errorf("step %q sets binds, which only km can do", step.Name)
+		}
+	}
+	for _, sequence := range p.Sequences {
+		if sequence.Draw == "" {
+			return fmt.Errorf("only km can reserve numbers from sequence %s; use a native one", sequence.Name)
+		}
+	}
+	return nil
+}
+
+type script struct {
+	plan     *plan.Plan
+	out      strings.Builder
+	rowBinds map[string]string // for the steps that others depend on
+	texts    map[string]bool
+	err      error
+}
+
+func (s *script) line(format string, args ...any) { fmt.Fprintf(&s.out, format+"\n", args...) }
+
+// block writes an anonymous block around statements, each of which ends in its own semicolon.
+func (s *script) block(declarations string, statements ...string) {
+	if declarations != "" {
+		s.line("declare\n  %s", declarations)
+	}
+	s.line("begin\n%s\nend;\n/", indent(statements...))
+}
+
+// indent is safe because no literal in a script holds a line break.
+func indent(statements ...string) string {
+	return "  " + strings.ReplaceAll(strings.Join(statements, "\n"), "\n", "\n  ")
+}
+
+func oneLine(text string) string {
+	return strings.TrimRight(strings.Join(strings.Fields(text), " "), "-;")
+}
+
+const timeFormat = "'YYYY-MM-DD HH24:MI:SS.FF6TZH:TZM'"
+
+func (s *script) preamble() {
+	p := s.plan
+	s.line("-- Mapping %s loads %s.", oneLine(p.Name), oneLine(p.Target.Label))
+	s.line("-- Connect as the login of %s. The script takes no lock and writes no history,", oneLine(p.Target.Connection))
+	s.line("-- so run it only while km is not loading the same table.")
+	s.line("whenever sqlerror exit failure rollback\nwhenever oserror exit failure rollback")
+	s.line("set define off\nset sqlblanklines on\nset serveroutput on\nset autocommit on\n")
+	for _, statement := range p.Home().OnConnect {
+		s.statement(s.sql(statement))
+	}
+	assignments := []string{
+		":KM_RUN_TIME := to_char(systimestamp, " + timeFormat + ");",
+		":KM_ATTEMPT_ID := to_char(systimestamp, 'YYYYMMDDHH24MISSFF4');",
+		":KM_RUN_ID := 'script-' || :KM_ATTEMPT_ID;",
+	}
+	for _, name := range []string{plan.RunID, plan.RunTime, plan.AttemptID} {
+		s.line("variable %s varchar2(100)", name)
+		s.texts[name] = true
+	}
+	counts := []string{"KM_READ", "KM_INSERT", "KM_UPDATE", "KM_DELETE", "KM_REJECT", "KM_IN_SCOPE"}
+	for _, name := range append(counts, slices.Sorted(maps.Values(s.rowBinds))...) {
+		s.line("variable %s number", name)
+		assignments = append(assignments, ":"+name+" := 0;")
+	}
+	for _, step := range p.Steps {
+		if step.Refreshes != "" && !slices.ContainsFunc(p.Variables, func(v plan.Variable) bool { return v.Name == step.Refreshes }) {
+			s.line("variable %s varchar2(4000)", step.Refreshes)
+		}
+		s.texts[step.Refreshes] = true
+	}
+	for _, v := range p.Variables {
+		kind, value := "varchar2(4000)", literal(v.Value)
+		if v.Number {
+			kind, value = "number", v.Value
+		}
+		s.line("variable %s %s", v.Name, kind)
+		assignments = append(assignments, ":"+v.Name+" := "+value+";")
+	}
+	s.line("alter session set nls_date_format = 'YYYY-MM-DD HH24:MI:SS' nls_timestamp_format = 'YYYY-MM-DD HH24:MI:SS.FF' nls_numeric_characters = '.,';")
+	s.block("", assignments...)
+}

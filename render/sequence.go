@@ -1,0 +1,127 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"km/internal/sqlscan"
+	"km/km"
+	"km/km/plan"
+)
+
+// useSequence adds to the plan what the run needs in order to draw from a sequence.
+func (b *builder) useSequence(name string) {
+	if slices.ContainsFunc(b.plan.Sequences, func(s plan.Sequence) bool { return s.Name == name }) {
+		return
+	}
+	entry := b.project.Sequences.Entry(name)
+	written, conn := entry.Value, b.project.Connections.Get(entry.Value.Connection.Value)
+	s := plan.Sequence{Name: name, Connection: b.connect(conn), Start: *written.Start, Increment: *written.Increment}
+	// It is listed first, so that a mention in its own condition cannot recurse.
+	b.plan.Sequences = append(b.plan.Sequences, s)
+	at := len(b.plan.Sequences) - 1
+	sql := func(fragment string, dot any) string {
+		text := km.Text{Value: b.engine.dialectFragment(conn.Dialect, fragment, dot), Pos: entry.Pos}
+		return b.statement(text, conn, &bindNames{names: []string{plan.CountBind}}).sql
+	}
+	switch written.Type {
+	case km.StandardSequence:
+		s.Stored = either(written.Scope == "global", "", b.project.Name+".") + name
+	case km.NativeSequence:
+		s.Draw = sql("draw values", b.objectIn(conn, written.Name, entry.Pos))
+	case km.TableSequence:
+		cell := []string{b.objectIn(conn, written.Table, entry.Pos), conn.Dialect.Quote(km.StoredName(conn.Dialect, written.Column)), written.Where.Value}
+		s.Advance, s.Read = sql("advance cell", cell), sql("read cell", cell)
+	}
+	b.plan.Sequences[at] = s
+}
+
+// objectIn spells NAME or SCHEMA.NAME for a connection.
+func (b *builder) objectIn(conn *km.Connection, text string, pos km.Pos) string {
+	ref, err := conn.TableIn(text)
+	if err != nil {
+		b.problems.Add(pos, err)
+		return text
+	}
+	parts := km.SplitName(text)
+	return conn.Dialect.Qualify(ref.SchemaName(), km.StoredName(conn.Dialect, parts[len(parts)-1]))
+}
+
+// expandSequences makes :NAME_NEXTVAL give each row of a set-based statement its own
+// number. A native sequence does that itself. For the others the run reserves a
+// block, the bind holds its first number, and the statement counts on from there.
+func (b *builder) expandSequences(s *statement, conn *km.Connection, pos km.Pos) {
+	countsRows := false
+	sql := s.Rewrite(func(bind string) string {
+		name, draws := strings.CutSuffix(bind, plan.NextValue)
+		sequence := b.project.Sequences.Get(name)
+		if !draws || sequence == nil {
+			return ":" + bindName(bind)
+		}
+		home := b.project.Connections.Get(sequence.Connection.Value)
+		switch native := sequence.Type == km.NativeSequence; {
+		case !numbersItsRows(s.Statement, bind, native):
+			b.report(b.whereWritten(":"+bind, pos), CodeSequenceUse, ":%s draws a number for each inserted row, so it belongs in the VALUES or the outermost "+
+				"select list of an INSERT with no DISTINCT or UNION; #%[1]s draws one number for the whole statement, anywhere", bind)
+		case native && home.SameServer(conn):
+			return b.engine.dialectFragment(conn.Dialect, "next value", b.objectIn(home, sequence.Name, pos))
+		case s.InsertedQuery() == "":
+		case native:
+			b.report(b.whereWritten(":"+bind, pos), CodeSequenceUse, "native sequence %s is on another server than the statement, so it cannot number its rows; use a standard one", name)
+		default:
+			countsRows = true
+			step := either(*sequence.Increment == 1, "", fmt.Sprintf(" * %d", *sequence.Increment))
+			return fmt.Sprintf("(:%s + (%s - 1)%s)", bind, b.engine.dialectFragment(conn.Dialect, "row number", nil), step)
+		}
+		return ":" + bind
+	})
+	if countsRows {
+		s.countSQL = countQuery(s.Statement)
+	}
+	if expanded, err := sqlscan.Parse(conn.Dialect, sql); err == nil {
+		s.Statement = expanded
+	}
+}
+
+func bindName(name string) string {
+	if strings.IndexFunc(name, func(r rune) bool { return r < 0x80 && !sqlscan.IsNameByte(byte(r)) }) < 0 {
+		return name
+	}
+	return `"` + name + `"`
+}
+
+// numbersItsRows reports whether a bind stands where it is evaluated once for each written row.
+func numbersItsRows(s *sqlscan.Statement, bind string, native bool) bool {
+	if native && (s.Kind == sqlscan.Merge || s.Kind == sqlscan.Block) {
+		return true
+	}
+	if s.Kind != sqlscan.Insert || s.HasClause("distinct", "union", "minus", "except", "intersect") {
+		return false
+	}
+	inSubquery, uses, rows, pastList := sqlscan.InSubquery(s.Tokens), 0, s.InsertedQuery() != "", false
+	for i, t := range s.Tokens {
+		pastList = pastList || t.Is("where") && !inSubquery[i]
+		if t.Kind == sqlscan.Bind && t.Name() == bind {
+			if uses++; inSubquery[i] || pastList {
+				return false
+			}
+		}
+	}
+	return rows || native || uses == 1 // several lists of VALUES would share the one number
+}
+
+// countQuery counts the rows of an insert … select.
+func countQuery(insert *sqlscan.Statement) string {
+	query, err := sqlscan.Parse(insert.Dialect, insert.InsertedQuery())
+	if err != nil {
+		return ""
+	}
+	sql := "select count(*) " + query.FromOn()
+	if query.HasClause("group", "with", "limit", "fetch", "order") || query.FromOn() == "" {
+		inner := query.Rewrite(func(bind string) string { return either(isNextValue(bind), "null", ":"+bindName(bind)) })
+		sql = "select count(*) from (\n" + inner + "\n) Q"
+	}
+	tokens, _ := sqlscan.Scan(insert.Dialect, sql)
+	return sqlscan.Tidy(tokens)
+}

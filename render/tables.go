@@ -1,0 +1,142 @@
+package render
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"km/internal/suggest"
+	"km/km"
+	"km/km/schema"
+)
+
+var errUnknownTable = errors.New("unknown table")
+
+// tableNamed returns one of the tables that a module knows by a fixed name.
+func (e *engine) tableNamed(name string) (schema.Name, error) {
+	switch {
+	case name == "TARG_NAME", name == "CT_NAME" && e.static:
+		return e.target.Name, nil
+	case name == "INT_NAME", name == "CT_NAME":
+		return e.work.Flow, nil
+	case name == "COLL_NAME":
+		return cmp.Or(e.loading, e.sets[0]).table, nil
+	case name == "ERR_NAME":
+		return e.work.Errors, nil
+	case name == "PAST_ERR_NAME":
+		return e.work.PastErrors, nil
+	case name == "CHECK_NAME":
+		return e.work.Summary, nil
+	case name == "FK_PK_TABLE_NAME" && e.rule != nil && e.rule.foreignKey != nil:
+		if parent := e.rule.foreignKey.Parent; e.home.Ref(parent).Place() != e.TargetRef.Place() {
+			return parent, nil
+		}
+		return e.target.Name, nil
+	}
+	return schema.Name{}, errUnknownTable
+}
+
+// modeNameLocation reads the arguments NAME, NAME LOCATION, or MODE NAME … LOCATION.
+func modeNameLocation(args []string, otherwise string) (name, location string, err error) {
+	switch len(args) {
+	case 1:
+		name, location = args[0], otherwise
+	case 2:
+		name, location = args[0], args[1]
+	case 3, 4, 5:
+		name, location = args[1], args[len(args)-1]
+		if args[0] != "L" && args[0] != "A" {
+			return "", "", fmt.Errorf("the mode is L or A, not %q; getRemoteFrom reads through a database link", args[0])
+		}
+	default:
+		return "", "", errors.New("the arguments are [MODE] NAME [LOCATION]")
+	}
+	if location != "A" && location != "W" && location != "D" {
+		return "", "", fmt.Errorf("the location is A, W or D, not %q", location)
+	}
+	return name, location, nil
+}
+
+// getTable takes ODI's location but needs none: each table has one place.
+func (e *engine) getTable(args ...string) (string, error) {
+	name, _, err := modeNameLocation(args, "A")
+	if err != nil {
+		return "", err
+	}
+	table, err := e.knownTable(name)
+	e.readsWork = true
+	return table.SQL(e.dialect), err
+}
+
+func (e *engine) knownTable(name string) (schema.Name, error) {
+	table, err := e.tableNamed(name)
+	if err != nil {
+		known := []string{"TARG_NAME", "COLL_NAME", "INT_NAME", "ERR_NAME", "CHECK_NAME", "CT_NAME", "FK_PK_TABLE_NAME"}
+		err = fmt.Errorf("%w %q%s", err, name, suggest.Hint(name, known))
+	}
+	return table, err
+}
+
+func (e *engine) getTableName(name string) (string, error) {
+	table, err := e.knownTable(strings.Replace(name, "_SHORT_NAME", "_NAME", 1))
+	return e.dialect.Quote(table.Table), err
+}
+
+// here is the connection that the statement being rendered runs on.
+func (e *engine) here() *km.Connection {
+	if e.onSource {
+		return cmp.Or(e.loading, e.sets[0]).conn
+	}
+	return e.home
+}
+
+func (e *engine) schemaAt(location string) string {
+	switch c := e.here(); {
+	case location == "W":
+		return c.WorkSchema
+	case c == e.home:
+		return e.target.Schema
+	default:
+		return c.Schema
+	}
+}
+
+// objectName reads a name as SQL would, but with quotes around any part of it, since names are put together from pieces.
+func (e *engine) objectName(args []string) (schema.Name, error) {
+	name, location, err := modeNameLocation(args, "D")
+	c := e.here()
+	prefixes := strings.NewReplacer("%INT_PRF", c.WorkPrefix+"I$_", "%COL_PRF", c.WorkPrefix+"C$_", "%ERR_PRF", c.WorkPrefix+"E$_")
+	if name = prefixes.Replace(name); strings.Contains(name, `"`) {
+		name = strings.ReplaceAll(name, `"`, "")
+	} else {
+		name = c.Dialect.Fold(name)
+	}
+	if location == "W" {
+		name = c.Dialect.Shorten(name, "", c.NameLimit)
+	}
+	return schema.Name{Schema: e.schemaAt(location), Table: name}, err
+}
+
+func (e *engine) getObjectName(args ...string) (string, error) {
+	name, err := e.objectName(args)
+	if d := e.here().Dialect; name.Table != "" {
+		return name.SQL(d), err
+	} else if name.Schema != "" {
+		return d.Quote(name.Schema) + ".", err
+	}
+	return "", err
+}
+
+func (e *engine) getObjectShortName(args ...string) (string, error) {
+	name, err := e.objectName(args)
+	return e.here().Dialect.Quote(name.Table), err
+}
+
+func (e *engine) getSchemaName(args ...string) string {
+	location := "D"
+	if len(args) > 0 {
+		location = args[len(args)-1]
+	}
+	return quoteSchema(e.here().Dialect, e.schemaAt(location))
+}
