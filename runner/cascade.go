@@ -1,0 +1,102 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"km/internal/sqlscan"
+	"km/km/plan"
+	"km/km/schema"
+)
+
+// The tables that refer to a target are known only from the live dictionary,
+// so these few counts are put together here and not in a template.
+
+func (j *job) children(matches func(schema.ForeignKey) bool) []schema.ForeignKey {
+	if j.live == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(j.live.ReferencedBy), func(key schema.ForeignKey) bool { return !matches(key) })
+}
+
+func (j *job) columnList(names []string, each, separator string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = j.dialect().Quote(name) + each
+	}
+	return strings.Join(quoted, separator)
+}
+
+func cascadeRefusal(key schema.ForeignKey, rows int64) error {
+	return refusef("the delete would also reach %s of %s, through foreign key %s (on delete %s); if that is right, say allow_cascade: true in the mapping, or run it with --allow-cascade",
+		plural(rows, "row"), key.Child, key.Name, key.OnDelete)
+}
+
+// cascadeCounts refuses a plain DELETE that would reach other rows. For any other
+// step it returns the counts that show afterwards whether it did.
+func (j *job) cascadeCounts(ctx context.Context, step *plan.Step) (census, error) {
+	cascading := j.children(func(key schema.ForeignKey) bool { return key.OnDelete != schema.Restrict })
+	if j.guard.AllowCascade || step.Loss == plan.NoLoss || len(cascading) == 0 {
+		return nil, nil
+	}
+	doomed := j.doomedRows(step)
+	var counts census
+	for _, key := range cascading {
+		switch {
+		case doomed != "":
+			if err := j.checkCascade(ctx, key, doomed); err != nil {
+				return nil, err
+			}
+		case key.Child != key.Parent: // rows of the target itself count against the limit
+			sql := fmt.Sprintf("select count(*) from %s where %s", key.Child.SQL(j.dialect()), j.columnList(key.Columns, " is not null", " and "))
+			counts = append(counts, headcount{sql: sql, refuse: func(lost int64) error { return cascadeRefusal(key, lost) }})
+		}
+	}
+	return counts, nil
+}
+
+// doomedRows returns a query for the rows that a step is about to delete, or "" where its SQL does not tell.
+func (j *job) doomedRows(step *plan.Step) string {
+	parsed, err := sqlscan.Parse(j.dialect(), step.SQL)
+	if err != nil || step.Loss != plan.PlainLoss || step.SourceSQL != "" {
+		return ""
+	}
+	return parsed.DeletedRows()
+}
+
+func (j *job) checkCascade(ctx context.Context, key schema.ForeignKey, doomed string) error {
+	referring := func(rows string) (int64, error) {
+		return j.count(ctx, fmt.Sprintf("select count(*) from %s C where (%s) in (select %s from (\n%s\n) D)",
+			rows, j.columnList(key.Columns, "", ", "), j.columnList(key.ParentColumns, "", ", "), doomed))
+	}
+	reached, err := referring(key.Child.SQL(j.dialect()))
+	if err == nil && reached > 0 && key.Child == key.Parent {
+		var goingAnyway int64
+		goingAnyway, err = referring("(\n" + doomed + "\n)")
+		reached -= goingAnyway
+	}
+	if err != nil {
+		return fmt.Errorf("looking for rows of %s that the delete would reach (allow_cascade skips this): %w", key.Child, err)
+	}
+	if reached > 0 {
+		return cascadeRefusal(key, reached)
+	}
+	return nil
+}
+
+// nameChildren adds the foreign keys to an error that names none of them, as SQLite's does not.
+func (j *job) nameChildren(err error) error {
+	var names []string
+	for _, key := range j.children(func(key schema.ForeignKey) bool { return key.OnDelete == schema.Restrict }) {
+		if strings.Contains(err.Error(), key.Name) {
+			return err
+		}
+		names = append(names, fmt.Sprintf("%s of %s", key.Name, key.Child))
+	}
+	if len(names) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w; a row to delete is still referred to through foreign key %s", err, strings.Join(names, ", or "))
+}

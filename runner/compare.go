@@ -1,0 +1,107 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"km/km/dialect"
+	"km/km/plan"
+	"km/km/schema"
+	"km/runner/driver"
+	"km/runner/internal/rowdiff"
+)
+
+// compare reads the source and the target at the same time, and runs the step's
+// statement only for the rows that differ and the keys that vanished.
+func (j *job) compare(ctx context.Context, step *plan.Step, source query) (written int64, err error) {
+	target, err := j.openQuery(ctx, j.home, step, step.TargetSQL, step.Connection)
+	if err != nil {
+		return 0, err
+	}
+	defer target.rows.Close()
+	sourceFit := j.newFitter(step, source.rows.Columns(), target.rows.Columns())
+	targetFit, sourceLayout, targetLayout, err := alignSides(sourceFit, target.rows.Columns())
+	if err != nil {
+		return 0, err
+	}
+	diff := rowdiff.New(sourceLayout, targetLayout)
+	defer func() { err = errors.Join(err, diff.Close()) }()
+
+	both, reading := errgroup.WithContext(ctx)
+	both.Go(func() error { return target.read(reading, targetFit, diff.Target.Add) })
+	both.Go(func() error {
+		return source.read(reading, sourceFit, func(batch *driver.Batch) error {
+			j.Observe(Event{Mapping: j.plan.Name, Step: step.Name, Rows: diff.Source.Count() + int64(batch.Len()), Expected: j.expected})
+			return diff.Source.Add(batch)
+		})
+	})
+	if err := both.Wait(); err != nil {
+		return 0, err
+	}
+	j.noteRead(step, diff.Source.Count())
+	if step.Builtin {
+		j.inScope = new(diff.Target.Count())
+	}
+	return j.write(ctx, step, sourceFit, func(ctx context.Context, out *shaper) error {
+		values, row := make([][]byte, out.width), []byte(nil)
+		return diff.Differences(
+			func(changed driver.Row) error { return out.add(ctx, changed, false) },
+			func(key driver.Row) error {
+				for _, f := range sourceLayout.Key {
+					values[f.Index], key = key.Next()
+				}
+				row = row[:0]
+				for _, value := range values {
+					row = driver.AppendValue(row, value)
+				}
+				return out.add(ctx, row, true)
+			})
+	})
+}
+
+// alignSides reads the target's columns in the forms that the source's are fitted to, and says where each side has them.
+func alignSides(source *fitter, columns []driver.Column) (target *fitter, sourceLayout, targetLayout rowdiff.Layout, err error) {
+	target = &fitter{}
+	for i, column := range columns {
+		k, found := schema.Find(source.fields, column.Name, func(f field) string { return f.Bind })
+		if !found {
+			return nil, sourceLayout, targetLayout, fmt.Errorf("target_sql has a column %s, and source_sql has none", column.Name)
+		}
+		current, wire := field{Column: source.fields[k].Column, from: column.Type}, source.wanted[k].Wire
+		// The target's values are taken as they are. Only a time that had to be read as text gets its usual form back.
+		if current.Type.Kind.IsTime() && column.Type.Kind == dialect.Text {
+			current.fit = &dialect.Fitter{From: column.Type, To: current.Type}
+		}
+		target.add(current, wire)
+		var spelled *dialect.Type
+		if !wire && current.Type.HasSpellings() {
+			spelled = &current.Type
+		}
+		sourceLayout.Compared = append(sourceLayout.Compared, rowdiff.Field{Index: k, Type: spelled})
+		targetLayout.Compared = append(targetLayout.Compared, rowdiff.Field{Index: i, Type: spelled})
+		if current.Key {
+			sourceLayout.Key, targetLayout.Key = append(sourceLayout.Key, sourceLayout.Compared[i]), append(targetLayout.Key, targetLayout.Compared[i])
+		}
+	}
+	keys := 0
+	for _, f := range source.fields {
+		if f.Key {
+			keys++
+		}
+	}
+	if keys == 0 || keys != len(targetLayout.Key) {
+		err = errors.New("source_sql and target_sql both have to return every column of the key")
+	}
+	sourceLayout.Width, sourceLayout.Doubt = len(source.fields), -1
+	targetLayout.Width, targetLayout.Doubt = len(target.fields), -1
+	if source.active {
+		sourceLayout.Width, sourceLayout.Doubt = len(source.fields)+2, len(source.fields)
+	}
+	if target.active {
+		targetLayout.Width += 2
+	}
+	return target, sourceLayout, targetLayout, err
+}

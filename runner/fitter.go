@@ -1,0 +1,143 @@
+package runner
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"km/km/dialect"
+	"km/km/plan"
+	"km/km/schema"
+	"km/runner/driver"
+)
+
+// errBadRow is in the chain of the error for a row that only the staged path could have rejected.
+var errBadRow = errors.New("a row cannot be loaded")
+
+// fitter turns a query's rows into what their destination stores. If any value
+// needs fitting, each row gains two: why values did not fit, and their text.
+type fitter struct {
+	fields  []field
+	wanted  []driver.Column
+	active  bool
+	carries bool // a value that does not fit travels on as NULL; otherwise it is an error
+
+	out           driver.Batch
+	reason, value []byte
+}
+
+// field is one column of a query.
+type field struct {
+	plan.Column
+	from dialect.Type
+	fit  *dialect.Fitter // nil where every value is fine as it is
+}
+
+func findColumn[T any](columns []T, name string, nameOf func(T) string) *T {
+	if i, found := schema.Find(columns, name, nameOf); found {
+		return &columns[i]
+	}
+	return nil
+}
+
+func destination(step *plan.Step, name string) *plan.Column {
+	return findColumn(step.Columns, name, func(c plan.Column) string { return c.Bind })
+}
+
+// newFitter prepares for a source query's columns. compared, if set, describes the target's rows that they will be compared with.
+func (j *job) newFitter(step *plan.Step, columns, compared []driver.Column) *fitter {
+	f := &fitter{carries: j.guard.Misfits && step.Counter == plan.Read}
+	storedLength := j.home.Info().StoredLength
+	for _, column := range columns {
+		from := column.Type
+		current := field{Column: plan.Column{Bind: column.Name, Name: column.Name, Type: from}, from: from}
+		wire := false
+		if to := destination(step, column.Name); to != nil {
+			current.Column = *to
+			other := findColumn(compared, column.Name, func(c driver.Column) string { return c.Name })
+			// Equal decimals of free scale can differ on the wire, and a key has to have one form.
+			wire = to.Type.SharesWire(from) && (other == nil || to.Type.SharesWire(other.Type) && (!to.Key || to.Type.Scale != dialect.Unscaled))
+			if !to.Type.Holds(from) || to.Type.Kind == dialect.Text && storedLength != nil {
+				current.fit = &dialect.Fitter{From: from, To: to.Type, StoredLength: storedLength}
+			}
+		} else if from.Kind == dialect.Any && from.Dialect != j.dialect() {
+			current.Type = dialect.Type{}
+		}
+		f.add(current, wire)
+	}
+	return f
+}
+
+func (f *fitter) add(current field, wire bool) {
+	f.fields = append(f.fields, current)
+	f.wanted = append(f.wanted, driver.Column{Name: current.Bind, Type: current.Type, Wire: wire})
+	f.active = f.active || current.fit != nil
+}
+
+// fit returns the fitted rows, which are valid until the next call.
+func (f *fitter) fit(batch *driver.Batch) (*driver.Batch, error) {
+	if !f.active {
+		return batch, nil
+	}
+	f.out.Reset()
+	for row := range batch.Rows() {
+		f.reason, f.value = f.reason[:0], f.value[:0]
+		for i := range f.fields {
+			var value []byte
+			if value, row = row.Next(); f.fields[i].fit != nil {
+				fitted, err := f.fields[i].fit.Fit(value)
+				if err != nil {
+					f.noteMisfit(&f.fields[i], value, err)
+					fitted = nil
+				}
+				value = fitted
+			}
+			f.out.Append(value)
+		}
+		switch {
+		case len(f.reason) == 0:
+			f.out.Append(nil)
+			f.out.Append(nil)
+		case !f.carries:
+			return nil, fmt.Errorf("%w: %s (%.100s); with flow control and the built-in checks, it would go to the error table", errBadRow, f.reason, f.value)
+		default:
+			f.out.AppendString(fmt.Sprintf("%.*s", plan.ReasonLength, f.reason))
+			f.out.Append(f.value)
+		}
+		f.out.EndRow()
+	}
+	return &f.out, nil
+}
+
+func (f *fitter) noteMisfit(bad *field, value []byte, why error) {
+	if len(f.reason) > 0 {
+		f.reason, f.value = append(f.reason, "; "...), append(f.value, '\n')
+	}
+	f.reason = fmt.Appendf(f.reason, "%s %s", bad.Name, why)
+	start := len(f.value)
+	f.value = appendPrintable(append(f.value, bad.Name+": "...), value, bad.from.Kind)
+	if measure := bad.fit.StoredLength; measure != nil {
+		if _, storable := measure(f.value[start:]); !storable {
+			f.value = append(f.value[:start], strings.Trim(fmt.Sprintf("%+q", string(f.value[start:])), `"`)...)
+		}
+	}
+}
+
+// appendPrintable appends a value as text that any database can store: bytes as hex, and what is not text as \xNN.
+func appendPrintable(dst, value []byte, kind dialect.Kind) []byte {
+	if kind == dialect.Binary {
+		return hex.AppendEncode(append(dst, `\x`...), value)
+	}
+	for len(value) > 0 {
+		r, size := utf8.DecodeRune(value)
+		if r == 0 || r == utf8.RuneError && size == 1 {
+			dst = fmt.Appendf(dst, `\x%02x`, value[0])
+		} else {
+			dst = append(dst, value[:size]...)
+		}
+		value = value[size:]
+	}
+	return dst
+}

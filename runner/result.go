@@ -1,0 +1,156 @@
+package runner
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"km/km/plan"
+	"km/runner/driver"
+)
+
+// Report is the outcome of a run.
+type Report struct {
+	Run      string    `json:"run"`
+	Mappings []*Result `json:"mappings"`
+}
+
+// Status says how a mapping ended.
+type Status string
+
+// The ways in which a mapping ends.
+const (
+	OK      Status = "ok"
+	Rejects Status = "rejects" // done, and some rows were rejected
+	Refused Status = "refused" // by a limit or a lock
+	Failed  Status = "failed"
+	Skipped Status = "skipped" // something that it depends on failed, or it finished earlier in this run
+)
+
+// Done reports whether the mapping's rows are committed.
+func (s Status) Done() bool { return s == OK || s == Rejects }
+
+// Effect says what a mapping did to its target.
+type Effect string
+
+// What can have happened to a target.
+const (
+	Unchanged     Effect = "unchanged"
+	Changed       Effect = "changed"
+	PartlyChanged Effect = "partly changed" // only through a step that says commits: true
+	Unknown       Effect = "unknown"        // the connection was lost during the commit
+)
+
+// Result is the outcome of one mapping.
+type Result struct {
+	Name     string       `json:"name"`
+	Status   Status       `json:"status"`
+	Target   string       `json:"target"`
+	Effect   Effect       `json:"effect"`
+	Read     int64        `json:"read"`
+	Inserted int64        `json:"inserted"`
+	Updated  int64        `json:"updated"`
+	Deleted  int64        `json:"deleted"`
+	Rejected int64        `json:"rejected"`
+	Seconds  float64      `json:"seconds"`
+	Error    string       `json:"error,omitempty"`
+	Warnings []string     `json:"warnings,omitempty"`
+	Resumed  bool         `json:"resumed,omitempty"` // it finished in an earlier attempt at this run
+	Steps    []StepResult `json:"steps"`
+	Sample   *Sample      `json:"sample,omitempty"`
+
+	// Err is what Error says, with a *StepError or a *Refusal in its chain where there is one.
+	Err error `json:"-"`
+}
+
+func (r *Result) total(counter plan.Counter) *int64 {
+	switch counter {
+	case plan.Read:
+		return &r.Read
+	case plan.Inserted:
+		return &r.Inserted
+	case plan.Updated:
+		return &r.Updated
+	case plan.Deleted:
+		return &r.Deleted
+	case plan.Rejected:
+		return &r.Rejected
+	}
+	return nil
+}
+
+// StepResult is the outcome of one step that ran.
+type StepResult struct {
+	Name    string  `json:"name"`
+	Rows    int64   `json:"rows"`
+	Seconds float64 `json:"seconds"`
+	Error   string  `json:"error,omitempty"`
+	// SQL is set for a step that failed, and in the history for all.
+	SQL string `json:"sql,omitempty"`
+
+	step *plan.Step
+}
+
+// Sample holds some of the rows that a run would touch.
+type Sample struct {
+	Inserts *Rows `json:"inserts,omitempty"`
+	Updates *Rows `json:"updates,omitempty"`
+	Deletes *Rows `json:"deletes,omitempty"`
+	Rejects *Rows `json:"rejects,omitempty"`
+	// Unpredicted names the steps whose effect the counts may miss.
+	Unpredicted []string `json:"unpredicted,omitempty"`
+}
+
+// Rows is a small table of text, with nil for NULL.
+type Rows struct {
+	Columns []string    `json:"columns"`
+	Rows    [][]*string `json:"rows"`
+	// Old holds, for updates, the present values of each row.
+	Old [][]*string `json:"old,omitempty"`
+}
+
+// RowsOf converts a query's result. Bytes that are not text are shown escaped.
+func RowsOf(result *driver.Result) *Rows {
+	rows := &Rows{Columns: result.Columns, Rows: make([][]*string, len(result.Rows))}
+	for i, row := range result.Rows {
+		rows.Rows[i] = make([]*string, len(row))
+		for j, value := range row {
+			if !value.Null {
+				rows.Rows[i][j] = new(string(appendPrintable(nil, []byte(value.Text), value.Kind)))
+			}
+		}
+	}
+	return rows
+}
+
+// StepError is the failure of one step.
+type StepError struct {
+	Step string
+	SQL  string
+	Err  error
+}
+
+func (e *StepError) Error() string { return fmt.Sprintf("step %q: %s", e.Step, e.Err) }
+func (e *StepError) Unwrap() error { return e.Err }
+
+// Refusal is km's decision not to go on, for the sake of the target.
+type Refusal struct{ Message string }
+
+func (r *Refusal) Error() string { return r.Message }
+
+func refusef(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
+
+// Event tells of progress. Step alone is set when a step starts, and Rows too while it moves rows.
+type Event struct {
+	Mapping string
+	Step    string
+	Rows    int64
+	// Expected is how many rows the mapping read last time, or 0.
+	Expected int64
+	Ended    *StepResult // set when the step ends
+	Result   *Result     // set when the mapping ends
+}
+
+func secondsSince(start time.Time) float64 {
+	return math.Round(time.Since(start).Seconds()*1e4) / 1e4
+}
