@@ -1,0 +1,181 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"km/internal/suggest"
+	"km/km"
+	"km/km/plan"
+	"km/render/golden"
+	"km/render/script"
+)
+
+func (a *app) renderCommand() *cli.Command {
+	return &cli.Command{
+		Name: "render", Usage: "print the SQL of mappings, with no database", ArgsUsage: "[SELECTOR…]", Description: selectorHelp,
+		Flags: []cli.Flag{
+			listFlag("step", "print only the step `NAME`"), excludeFlag(),
+			boolFlag("script", "print a script for SQL*Plus or SQLcl"), boolFlag("watch", "print again whenever a file changes"),
+		},
+		Action: a.inProject(func(c *cli.Context, project *km.Project) error {
+			if c.Bool("watch") {
+				return a.watch(c, project.Dir)
+			}
+			return a.render(c, project)
+		}),
+	}
+}
+
+func (a *app) render(c *cli.Context, project *km.Project) error {
+	renderer, mappings, err := selection(c).Offline(project)
+	if err != nil {
+		return err
+	}
+	plans, err := renderer.Plans(mappings...)
+	if err != nil {
+		return err
+	}
+	steps := listOf(c, "step")
+	switch err := keepSteps(plans, steps); {
+	case err != nil:
+		return err
+	case c.Bool("script") && len(steps) > 0:
+		return usagef("a script is the whole plan, so --script takes no --step")
+	case c.Bool("script"):
+		return a.printScripts(plans)
+	case a.json:
+		return a.out.json(struct {
+			Mappings []*plan.Plan `json:"mappings"`
+		}{plans})
+	}
+	for i, p := range plans {
+		if i > 0 {
+			a.out.printf("\n")
+		}
+		a.out.sql(p.Home().Dialect, planText(p, len(steps) > 0, len(plans) > 1))
+	}
+	return nil
+}
+
+func planText(p *plan.Plan, stepsOnly, named bool) string {
+	text := golden.Text(p)
+	if stepsOnly {
+		var steps []string
+		for i := range p.Steps {
+			steps = append(steps, golden.StepText(&p.Steps[i]))
+		}
+		if text = strings.Join(steps, "\n"); named {
+			text = "-- Mapping " + harmless(p.Name) + "\n" + text
+		}
+		return text
+	}
+	// A golden file leaves bound values out, so that --var does not make a plan differ from it.
+	header, body, _ := strings.Cut(text, "\n\n")
+	for _, variable := range p.Variables {
+		if !variable.Refreshed {
+			header += fmt.Sprintf("\n-- Variable %s is %q", variable.Name, variable.Value)
+		}
+	}
+	return header + "\n\n" + body
+}
+
+// keepSteps drops all steps but the named ones, if any are named.
+func keepSteps(plans []*plan.Plan, names []string) error {
+	var known []string
+	matches := func(step plan.Step, name string) bool {
+		written, _, _ := strings.Cut(step.Name, " (")
+		return strings.EqualFold(step.Name, name) || strings.EqualFold(written, name)
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(plans, func(p *plan.Plan) bool {
+			return slices.ContainsFunc(p.Steps, func(step plan.Step) bool {
+				known = append(known, step.Name)
+				return matches(step, name)
+			})
+		}) {
+			return usagef("the plan has no step %q%s", name, suggest.Hint(name, known))
+		}
+	}
+	for _, p := range plans {
+		p.Steps = slices.DeleteFunc(p.Steps, func(step plan.Step) bool {
+			return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return matches(step, name) })
+		})
+	}
+	return nil
+}
+
+func (a *app) printScripts(plans []*plan.Plan) error {
+	type named struct {
+		Name   string `json:"name"`
+		Script string `json:"script"`
+	}
+	var scripts []named
+	var problems km.Problems
+	for _, p := range plans {
+		text, err := script.Write(p)
+		problems.Add(km.Pos{}, err)
+		scripts = append(scripts, named{p.Name, text})
+	}
+	if err := problems.Err(); err != nil {
+		return err
+	}
+	if a.json {
+		return a.out.json(map[string][]named{"mappings": scripts})
+	}
+	for _, s := range scripts {
+		a.out.printf("%s", s.Script)
+	}
+	return nil
+}
+
+// watch renders again whenever the project's files change, until it is interrupted.
+func (a *app) watch(c *cli.Context, dir string) error {
+	const lookEvery = 150 * time.Millisecond
+	var last map[string]string
+	for {
+		if now := stamps(dir); !maps.Equal(now, last) {
+			if last = now; a.out.width > 0 {
+				a.out.printf("\x1b[H\x1b[2J")
+			}
+			a.exit(a.inProject(a.render)(c))
+			a.log.printf("%s\n", a.log.paint(faint, "Watching for changes. Ctrl-C ends it."))
+		}
+		if !pause(c.Context, lookEvery) {
+			return nil
+		}
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+// stamps returns the time and size of each file that rendering reads.
+func stamps(dir string) map[string]string {
+	found := map[string]string{}
+	for _, root := range []string{km.ProjectFile, "models", "mappings", "modules"} {
+		_ = fs.WalkDir(os.DirFS(dir), root, func(path string, entry fs.DirEntry, err error) error { // what vanishes meanwhile is a change too
+			if err == nil && !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
+				if info, err := entry.Info(); err == nil {
+					found[path] = fmt.Sprint(info.ModTime().UnixNano(), info.Size())
+				}
+			}
+			return nil
+		})
+	}
+	return found
+}

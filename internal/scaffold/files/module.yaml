@@ -1,0 +1,11 @@
+# yaml-language-server: $schema=../.km/module.schema.json
+extends: PARENT
+description: Like PARENT.
+
+# The inherited steps, for before, after, replace and remove:
+PARENT_STEPS
+steps:
+  # - name: My step
+  #   before: ANCHOR
+  #   sql: |
+  #     select count(*) from {{getTable "L" "TARG_NAME" "A"}}

@@ -1,0 +1,161 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"km/km"
+	"km/km/schema"
+	"km/render"
+	"km/runner"
+)
+
+// live tells a project what its connections' dictionaries hold.
+type live struct {
+	runner   *runner.Runner
+	project  *km.Project
+	renderer *render.Renderer
+	errs     map[*km.Connection]error
+	found    map[string]bool // by Place
+}
+
+func newLive(r *runner.Runner, project *km.Project) *live {
+	return &live{runner: r, project: project, errs: map[*km.Connection]error{}, found: map[string]bool{}}
+}
+
+func refsOf(m *km.Mapping) []km.TableRef {
+	if m.TargetRef.Connection == nil {
+		return nil
+	}
+	refs := []km.TableRef{m.TargetRef}
+	for _, source := range m.Sources {
+		if source.Value.Ref.Table != "" {
+			refs = append(refs, source.Value.Ref)
+		}
+	}
+	return refs
+}
+
+// selectMappings is choose, and then reads the chosen mappings' tables, so that their names are spelled as the databases have them.
+func (l *live) selectMappings(ctx context.Context, selection Selection, wholeGroups bool) ([]*km.Mapping, error) {
+	mappings, err := l.choose(ctx, selection, wholeGroups)
+	l.adoptTablesOf(ctx, mappings, func(ref km.TableRef) bool { return !l.found[ref.Place()] })
+	return mappings, err
+}
+
+// choose first reads whatever has no model, since order and groups follow from the whole project.
+func (l *live) choose(ctx context.Context, selection Selection, wholeGroups bool) ([]*km.Mapping, error) {
+	var wanted []km.TableRef
+	for _, pattern := range l.project.Patterns() {
+		if source := pattern.Sources[0].Value.Ref; !l.project.HasModels(source.Connection) {
+			wanted = append(wanted, km.TableRef{Connection: source.Connection, Schema: source.Schema})
+		}
+	}
+	l.adopt(ctx, wanted, nil)
+	all, err := l.project.Mappings()
+	if err != nil {
+		return nil, err
+	}
+	l.adoptTablesOf(ctx, all, func(ref km.TableRef) bool { return !l.project.Knows(ref) })
+
+	l.renderer = render.New(l.project, render.Options{})
+	choose := l.renderer.Graph().Select
+	if wholeGroups {
+		choose = l.renderer.Graph().SelectGroups
+	}
+	mappings, err := choose(selection.Names, selection.Exclude)
+	for _, ref := range wanted {
+		if err != nil && l.errs[ref.Connection] != nil {
+			err = errors.Join(err, l.errs[ref.Connection])
+		}
+	}
+	if err == nil && len(mappings) == 0 {
+		err = km.Problemf(km.Pos{}, "the project has no mappings; write one in mappings/NAME.yaml")
+	}
+	return mappings, err
+}
+
+func (l *live) adoptTablesOf(ctx context.Context, mappings []*km.Mapping, needed func(km.TableRef) bool) {
+	var refs []km.TableRef
+	creates := map[*km.Connection]bool{}
+	for _, m := range mappings {
+		if len(m.Problems) == 0 {
+			refs = append(refs, slices.DeleteFunc(refsOf(m), func(ref km.TableRef) bool { return !needed(ref) })...)
+			creates[m.TargetRef.Connection] = creates[m.TargetRef.Connection] || m.Create
+		}
+	}
+	l.adopt(ctx, refs, creates)
+}
+
+// adopt reads tables from all their connections at once. A reference with no Table stands for its whole schema.
+func (l *live) adopt(ctx context.Context, refs []km.TableRef, creates map[*km.Connection]bool) {
+	names := map[*km.Connection][]schema.Name{}
+	for _, ref := range refs {
+		if l.errs[ref.Connection] == nil {
+			names[ref.Connection] = append(names[ref.Connection], schema.Name{Schema: ref.SchemaName(), Table: ref.Table})
+		}
+	}
+	var mutex sync.Mutex
+	var all sync.WaitGroup
+	for c, tables := range names {
+		all.Go(func() {
+			dictionary, err := l.runner.Describe(ctx, c.ForPlan(l.project.Dir), creates[c], tables)
+			mutex.Lock()
+			defer mutex.Unlock()
+			l.errs[c] = err
+			for _, table := range dictionary.Tables {
+				l.found[l.project.Adopt(c, table, dictionary.OwnSchema).Place()] = true
+			}
+		})
+	}
+	all.Wait()
+}
+
+func (l *live) isMissing(ref km.TableRef) bool { return !l.found[ref.Place()] }
+
+// unreachable returns a report of failure where a connection that did not answer
+// leaves a mapping with no plan at all. With models, the runner reports that itself.
+func (l *live) unreachable(mappings []*km.Mapping, runID string) (*runner.Report, error) {
+	report, stuck := &runner.Report{Run: cmp.Or(runID, runner.NewRunID())}, false
+	for _, m := range mappings {
+		result := notRun(m.Name, m.Target.Value, runner.Skipped, errors.New("another mapping's tables could not be read"))
+		for _, ref := range refsOf(m) {
+			switch err := l.errs[ref.Connection]; {
+			case errors.Is(err, runner.ErrUnsetVariable):
+				return nil, km.Problemf(km.Pos{File: km.ProjectFile}, "%s", err)
+			case err != nil && !l.project.Knows(ref):
+				result, stuck = notRun(m.Name, m.TargetRef.String(), runner.Failed, err), true
+			}
+		}
+		report.Mappings = append(report.Mappings, result)
+	}
+	if !stuck {
+		return nil, nil
+	}
+	return report, nil
+}
+
+// explainMissing rewords what is no matter of models, since the database was asked too.
+func (l *live) explainMissing(mappings []*km.Mapping, problems km.Problems) km.Problems {
+	for i, problem := range problems {
+		at := slices.IndexFunc(mappings, func(m *km.Mapping) bool { return m.Name == problem.Mapping })
+		if problem.Code != render.CodeNoModel || at < 0 || strings.HasSuffix(problem.Message, "?") {
+			continue
+		}
+		for k, ref := range refsOf(mappings[at]) {
+			if !strings.Contains(problem.Message, " "+ref.String()+";") {
+				continue
+			}
+			problems[i].Message = fmt.Sprintf("%s does not exist, or this login cannot see it", ref)
+			if k == 0 {
+				problems[i].Message += "; create: true, or --create for `km sync`, makes it"
+			}
+		}
+	}
+	return problems
+}

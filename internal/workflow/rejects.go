@@ -1,0 +1,112 @@
+package workflow
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"km/km"
+	"km/km/plan"
+	"km/render"
+	"km/runner"
+	"km/runner/driver"
+)
+
+// Rejects is what a mapping has in its error table.
+type Rejects struct {
+	Mapping string      `json:"name"`
+	Table   string      `json:"table"`
+	Rules   []RuleCount `json:"rules"`
+
+	runner  *runner.Runner
+	queries render.ErrorQueries
+}
+
+// RuleCount is how many rows broke one rule.
+type RuleCount struct {
+	Rule    string `json:"rule"`
+	Type    string `json:"type"`
+	Message string `json:"message"`
+	Rows    int64  `json:"rows"`
+}
+
+// FindRejects counts the rejected rows of the selected mappings by rule.
+func FindRejects(ctx context.Context, r *runner.Runner, project *km.Project, selection Selection) ([]*Rejects, error) {
+	live := newLive(r, project)
+	mappings, err := live.selectMappings(ctx, selection, false)
+	if err != nil {
+		return nil, err
+	}
+	var all []*Rejects
+	for _, m := range mappings {
+		queries, err := live.renderer.ErrorQueries(m)
+		if err != nil {
+			for _, ref := range refsOf(m) {
+				if unreachable := live.errs[ref.Connection]; unreachable != nil {
+					return nil, unreachable
+				}
+			}
+			return nil, err
+		}
+		found := &Rejects{Mapping: m.Name, Table: queries.Plan.Work.Errors.String(), Rules: []RuleCount{}, runner: r, queries: queries}
+		err = r.EachRow(ctx, queries.Plan.Home(), queries.ByRule, func(_ []string, row []*string) error {
+			rows, err := strconv.ParseInt(*row[3], 10, 64)
+			found.Rules = append(found.Rules, RuleCount{orEmpty(row[0]), orEmpty(row[1]), orEmpty(row[2]), rows})
+			return err
+		})
+		if err != nil && driver.KindOf(err) != driver.NotFound {
+			return nil, err
+		}
+		all = append(all, found)
+	}
+	return all, nil
+}
+
+func orEmpty(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return *text
+}
+
+// EachRow passes on the rejected rows, up to limit unless that is 0.
+func (r *Rejects) EachRow(ctx context.Context, limit int, visit func(columns []string, row []*string) error) error {
+	if len(r.Rules) == 0 {
+		return nil
+	}
+	seen := 0
+	return r.runner.EachRow(ctx, r.queries.Plan.Home(), r.queries.Rows, func(columns []string, row []*string) error {
+		if seen++; limit > 0 && seen > limit {
+			return runner.ErrEnough
+		}
+		return visit(errorRow(columns, row))
+	})
+}
+
+func errorRows(raw *runner.Rows) *runner.Rows {
+	rows := &runner.Rows{Rows: make([][]*string, len(raw.Rows))}
+	for i, row := range raw.Rows {
+		rows.Columns, rows.Rows[i] = errorRow(raw.Columns, row)
+	}
+	return rows
+}
+
+// errorRow rearranges a row of an error table for people: the rule and the
+// reason, the row's own values, then the text of any value that did not fit.
+func errorRow(columns []string, row []*string) (names []string, values []*string) {
+	pick := func(column, name string) {
+		if i := slices.IndexFunc(columns, func(c string) bool { return strings.EqualFold(c, column) }); i >= 0 {
+			names, values = append(names, name), append(values, row[i])
+		}
+	}
+	pick("ODI_CONS_NAME", "rule")
+	pick("ODI_ERR_MESS", "reason")
+	for i, column := range columns {
+		if !plan.IsOwnColumn(column) {
+			names, values = append(names, column), append(values, row[i])
+		}
+	}
+	pick(plan.ValueColumn, "original_text")
+	return names, values
+}
