@@ -38,23 +38,28 @@ func (m *Module) inherit() Problems {
 			problems = append(problems, *err)
 		}
 	}
-	slices.SortStableFunc(m.Steps, func(a, b Step) int { return cmp.Compare(a.Rank(), b.Rank()) })
+	slices.SortStableFunc(m.Steps, func(a, b Step) int { return cmp.Compare(a.Rank(false, false), b.Rank(false, false)) })
 	for i := range m.Steps {
 		m.checkStep(i, &problems)
 	}
 	return problems
 }
 
+// The orders that move a step only where foreign keys call for it.
+const (
+	EarlyIfOwnParent = "early-if-own-parent" // the target refers to itself
+	LateIfParent     = "late-if-parent"      // it does, or a deleting mapping's target refers to it
+)
+
+var orders = []string{"first", EarlyIfOwnParent, "", LateIfParent, "last"}
+
 // Rank orders steps by phase, and within a phase by their order setting.
-func (s *Step) Rank() int {
-	rank := 3*slices.Index(plan.Phases(), s.Phase) + 1
-	switch s.Order {
-	case "first":
-		return rank - 1
-	case "last":
-		return rank + 1
+func (s *Step) Rank(isOwnParent, isParent bool) int {
+	order := s.Order
+	if order == EarlyIfOwnParent && !isOwnParent || order == LateIfParent && !isParent {
+		order = ""
 	}
-	return rank
+	return len(orders)*slices.Index(plan.Phases(), s.Phase) + slices.Index(orders, order)
 }
 
 func (m *Module) inheritOptions(parent *Module, problems *Problems) {
@@ -127,7 +132,11 @@ func (m *Module) apply(step Step, followers map[string]string) *Problem {
 	case step.Phase != "" && step.Phase != m.Steps[i].Phase:
 		return new(Problemf(step.Pos, "the step says phase: %s, but %q is in %s", step.Phase, anchor, m.Steps[i].Phase))
 	}
-	step.Phase, step.Order = m.Steps[i].Phase, m.Steps[i].Order
+	// The step moves with its anchor, unless it stays on the right side of it anyway.
+	if order := m.Steps[i].Order; order != EarlyIfOwnParent || step.Before.Stated() {
+		step.Order = cmp.Or(step.Order, order)
+	}
+	step.Phase = m.Steps[i].Phase
 	if step.After.Stated() {
 		i = max(i, slices.Index(names, followers[anchor.Value])) + 1
 		followers[anchor.Value] = step.Name

@@ -76,7 +76,7 @@ type Step struct {
 	Remove      Text   `yaml:"remove" doc:"The inherited step to drop."`
 
 	Phase   plan.Phase `yaml:"phase" oneof:"prepare apply finish cleanup" doc:"When it runs; prepare if left out."`
-	Order   string     `yaml:"order" oneof:"first last last-if-parent" doc:"Keeps the step at the start or the end of its phase; last-if-parent only where child rows have to move first."`
+	Order   string     `yaml:"order" oneof:"first last early-if-own-parent late-if-parent" doc:"Keeps the step at the start or the end of its phase, always or only where foreign keys call for it."`
 	Path    plan.Path  `yaml:"path" oneof:"direct both" doc:"The step belongs to the direct load of an empty target, or to that and the ordinary run."`
 	When    Text       `yaml:"when" doc:"A template condition, without the braces, decided when rendering."`
 	ForEach string     `yaml:"for_each" oneof:"key primary-key unique-key foreign-key condition not-null not-null-list" doc:"In a CKM: repeat for each rule of this kind."`

@@ -26,6 +26,7 @@ type builder struct {
 	flowHasFlags   bool
 	deletes        bool
 	deletesFirst   bool
+	insertsFirst   bool
 }
 
 // kmItself stands in for the module in the steps that km adds.
@@ -162,6 +163,7 @@ func (b *builder) integrationSteps() []step {
 	writes := slices.DeleteFunc(slices.Concat(rendered...), func(s step) bool { return s.Phase != plan.Apply || s.Path == plan.Direct || s.Counter == "" })
 	slices.SortStableFunc(writes, func(a, b step) int { return cmp.Compare(a.rank, b.rank) })
 	b.deletesFirst = len(writes) > 0 && writes[0].Loss == plan.PlainLoss
+	b.insertsFirst = len(writes) > 0 && writes[0].Counter == plan.Inserted
 	for i := range b.ikm.Steps {
 		b.engine.frame = frame{builder: b, module: b.ikm}
 		if written := &b.ikm.Steps[i]; written.Check != "" && b.holds(written) {

@@ -174,6 +174,8 @@ func (f *flow) checkColumns() {
 		case !c.mapped:
 		case (c.compare || c.key || stated(c.rule.Compare, false)) && len(c.value.references) == 0 && c.value.has(isClock):
 			f.warn(c.pos, CodeClockInCompare, "column %s reads the clock and is compared, so every row would look changed; say execute_on: target, without compare", c.Name)
+		case c.compare && c.Type.IsLong():
+			f.problems.Addf(f.modelPos(c), "Oracle cannot compare the %s column %s; say %[2]s: {compare: false}, or make it a LOB", c.Type, c.Name)
 		case !c.Type.Accepts(c.sourceType):
 			f.problems.Addf(f.modelPos(c), "column %s cannot go from %s to %s; convert it in an expression, or say skip: true", c.Name, cmp.Or(c.sourceType.Name, "an expression"), c.Type)
 		case c.Type.Narrows(c.sourceType) && !onlyBytesDiffer(c.Type, c.sourceType):

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"km/internal/suggest"
 	"km/km"
@@ -164,4 +165,12 @@ func (f *flow) stages(names []string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool {
 		return !slices.ContainsFunc(f.columns, func(c *column) bool { return c.Name == name && !c.onTarget })
 	})
+}
+
+func (f *flow) isTarget(table schema.Name) bool {
+	return strings.EqualFold(table.Table, f.TargetRef.Table) && f.home.Ref(table).Place() == f.TargetRef.Place()
+}
+
+func (f *flow) refersToItself() bool {
+	return slices.ContainsFunc(f.target.ForeignKeys, func(key schema.ForeignKey) bool { return f.isTarget(key.Parent) })
 }

@@ -25,7 +25,7 @@ type Node struct {
 
 	parents      []*Node // those in After whose targets this one's refers to
 	readsFrom    []*Node // those in After whose targets this one reads
-	isParent     bool    // rows of its own target, or of a deleting mapping's, refer to its target
+	isParent     bool    // a deleting mapping's target refers to its target
 	sharesTarget bool    // with another mapping of its group
 	problems     km.Problems
 }
@@ -88,7 +88,6 @@ func (g *Graph) link(n *Node, project *km.Project, writers map[string][]*Node) {
 	}
 	for _, parent := range project.Parents(n.TargetRef) {
 		if parent.Place() == n.TargetRef.Place() {
-			n.isParent = true
 			continue
 		}
 		for _, writer := range writers[parent.Place()] {

@@ -53,8 +53,8 @@ func (b *builder) renderStep(written *km.Step) step {
 		b.problems.Addf(written.Pos, "the step is not converted: %s", written.Unconverted)
 		return step{}
 	}
-	e := b.engine
-	s := step{rank: written.Rank(), Step: plan.Step{
+	e, isOwnParent := b.engine, b.refersToItself()
+	s := step{rank: written.Rank(isOwnParent, isOwnParent || b.node != nil && b.node.isParent), Step: plan.Step{
 		Name: b.stepName(written.Name), Module: written.Module, Builtin: written.Builtin, Phase: written.Phase, Connection: b.home.Name,
 		Path: written.Path, UnlessEnforced: written.UnlessEnforced, Counter: written.Counter, Commits: written.Commits,
 		Repeat: written.Repeat, Sets: written.Sets, Refuse: b.text(written.Refuse, nil), Warn: b.text(written.Warn, nil),
@@ -64,9 +64,6 @@ func (b *builder) renderStep(written *km.Step) step {
 	}
 	if s.IfRows = written.IfRows.Value; s.IfRows != "" && !plan.Counter(s.IfRows).IsTotal() {
 		s.IfRows = b.stepName(s.IfRows)
-	}
-	if written.Order == "last-if-parent" && b.node != nil && b.node.isParent {
-		s.rank++
 	}
 	var rowBinds *bindNames
 	if source := b.renderSource(written, &s); source.Statement != nil && source.Kind == sqlscan.Query {

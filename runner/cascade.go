@@ -14,11 +14,12 @@ import (
 // The tables that refer to a target are known only from the live dictionary,
 // so these few counts are put together here and not in a template.
 
-func (j *job) children(matches func(schema.ForeignKey) bool) []schema.ForeignKey {
-	if j.live == nil {
+// cascading lists the foreign keys through which a delete would change other rows, unless that is allowed.
+func (j *job) cascading() []schema.ForeignKey {
+	if j.live == nil || j.guard.AllowCascade {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(j.live.ReferencedBy), func(key schema.ForeignKey) bool { return !matches(key) })
+	return slices.DeleteFunc(slices.Clone(j.live.ReferencedBy), func(key schema.ForeignKey) bool { return key.OnDelete == schema.Restrict })
 }
 
 func (j *job) columnList(names []string, each, separator string) string {
@@ -37,8 +38,8 @@ func cascadeRefusal(key schema.ForeignKey, rows int64) error {
 // cascadeCounts refuses a plain DELETE that would reach other rows. For any other
 // step it returns the counts that show afterwards whether it did.
 func (j *job) cascadeCounts(ctx context.Context, step *plan.Step) (census, error) {
-	cascading := j.children(func(key schema.ForeignKey) bool { return key.OnDelete != schema.Restrict })
-	if j.guard.AllowCascade || step.Loss == plan.NoLoss || len(cascading) == 0 {
+	cascading := j.cascading()
+	if step.Loss == plan.NoLoss || len(cascading) == 0 {
 		return nil, nil
 	}
 	doomed := j.doomedRows(step)
@@ -84,19 +85,4 @@ func (j *job) checkCascade(ctx context.Context, key schema.ForeignKey, doomed st
 		return cascadeRefusal(key, reached)
 	}
 	return nil
-}
-
-// nameChildren adds the foreign keys to an error that names none of them, as SQLite's does not.
-func (j *job) nameChildren(err error) error {
-	var names []string
-	for _, key := range j.children(func(key schema.ForeignKey) bool { return key.OnDelete == schema.Restrict }) {
-		if strings.Contains(err.Error(), key.Name) {
-			return err
-		}
-		names = append(names, fmt.Sprintf("%s of %s", key.Name, key.Child))
-	}
-	if len(names) == 0 {
-		return err
-	}
-	return fmt.Errorf("%w; a row to delete is still referred to through foreign key %s", err, strings.Join(names, ", or "))
 }

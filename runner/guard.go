@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"km/km/plan"
-	"km/runner/driver"
 )
 
 // guarded runs a step, books its rows, and measures what it removes from the target.
@@ -19,9 +18,7 @@ func (j *job) guarded(ctx context.Context, step *plan.Step) (int64, error) {
 		}
 	}
 	rows, err := j.tolerant(ctx, step)
-	if driver.KindOf(err) == driver.ForeignKey && step.Loss != plan.NoLoss {
-		return 0, j.nameChildren(err)
-	} else if err != nil {
+	if err != nil {
 		return 0, err
 	}
 	j.mayHaveWritten = j.mayHaveWritten || step.Loss == plan.HiddenLoss || step.Phase == plan.Apply && rows > 0 && step.Counter == "" && step.Writes.Table == j.plan.Target.Table.Table

@@ -143,10 +143,8 @@ func (j *job) readPreview(ctx context.Context, sample *Sample) error {
 func (j *job) previewCascades(ctx context.Context) error {
 	for step := range j.steps(plan.Apply, plan.Staged) {
 		doomed := j.doomedRows(step)
-		for _, key := range j.children(func(key schema.ForeignKey) bool {
-			return key.OnDelete != schema.Restrict && doomed != "" && !j.guard.AllowCascade
-		}) {
-			if slices.ContainsFunc(j.jobs, func(member *job) bool { return member.targetName() == key.Child }) {
+		for _, key := range j.cascading() {
+			if doomed == "" || slices.ContainsFunc(j.jobs, func(member *job) bool { return member.targetName() == key.Child }) {
 				continue
 			}
 			if err := j.checkCascade(ctx, key, doomed); err != nil {

@@ -39,7 +39,7 @@ func (u *unit) execute(ctx context.Context) {
 	if err == nil {
 		err = u.work(ctx)
 	}
-	if ctx.Err() != nil && err != nil {
+	if u.culprit.result.Effect != Unknown {
 		err = withCause(err, context.Cause(ctx))
 	}
 	u.conclude(err)
@@ -68,10 +68,13 @@ func graceful(ctx context.Context) (context.Context, func()) {
 
 // withCause says why a step was cancelled, where the driver can only say that it was.
 func withCause(err, cause error) error {
-	if step, ok := errors.AsType[*StepError](err); ok && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)) {
-		step.Err = cause
+	if cause == nil || !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
+		return err
 	}
-	return err
+	if step, ok := errors.AsType[*StepError](err); ok {
+		return &StepError{step.Step, step.SQL, cause}
+	}
+	return cause
 }
 
 func (u *unit) each(ctx context.Context, do func(*job, context.Context) error) error {
@@ -118,7 +121,7 @@ func (u *unit) work(ctx context.Context) error {
 	}
 	// A member that fails to finish is no reason for the others not to.
 	for _, j := range u.jobs {
-		j.finishErr = u.on(j, func() error { return j.phase(ctx, plan.Finish, plan.Staged) })
+		j.finishErr = withCause(u.on(j, func() error { return j.phase(ctx, plan.Finish, plan.Staged) }), context.Cause(ctx))
 	}
 	return nil
 }

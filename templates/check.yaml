@@ -137,6 +137,8 @@ steps:
           where {{getRuleColList "" "T.[COL_NAME] = S.[COL_NAME]" " and " ""}}
           {{if getPlan "FULL_RELOAD"}}
             and {{include "outside scope"}}
+          {{else if and (getPlan "UPDATES") (getPlan "INSERTS_FIRST")}}
+            and not ({{getColList "" "T.[COL_NAME] = S.[COL_NAME]" " and " "" "UK"}})
           {{else if getPlan "UPDATES"}}
             and not exists (
               select 1 from {{getTable "L" "CT_NAME" "A"}} P

@@ -4,7 +4,8 @@ accepts: direct
 
 fragments:
   notes: |
-    , {{include "misfit column definitions"}},
+    ,
+    {{include "misfit column definitions"}},
     KM_VANISHED {{getDataType "DEST_VARCHAR" 1}}
 
 steps:

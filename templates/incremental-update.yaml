@@ -241,6 +241,7 @@ steps:
 
   - name: Delete all rows
     phase: apply
+    order: first
     when: getOption "DELETE_ALL"
     sql: |
       delete from {{getTable "L" "TARG_NAME" "A"}}
@@ -252,8 +253,10 @@ steps:
     sql: |
       {{include "update from flow" (getColList "" "[COL_NAME] = [UPDATE_VALUE]" ",\n" "" "UPD")}}
 
+  # In a table that refers to itself, an updated row may point to a new one.
   - name: Insert new rows
     phase: apply
+    order: early-if-own-parent
     when: getOption "INSERT"
     sql: |
       insert into {{getTable "L" "TARG_NAME" "A"}} (

@@ -14,8 +14,8 @@ fills:
 
 fragments:
   live: |
-    {{$current := getColList "" "[COL_NAME]" "" "" "SCD_FLAG"}}
-    {{$end := getColList "" "[COL_NAME]" "" "" "SCD_END"}}
+    {{$current := getTargetColList "" "[COL_NAME]" "" "" "SCD_FLAG"}}
+    {{$end := getTargetColList "" "[COL_NAME]" "" "" "SCD_END"}}
     {{if $current}}
       {{.}}.{{$current}} = {{sqlValue $current "1"}}
     {{else if not $end}}

@@ -11,7 +11,8 @@ options:
 
 fragments:
   notes: |
-    {{if getPlan "THROUGH_KM"}}, {{include "misfit column definitions"}}{{end}}
+    {{if getPlan "THROUGH_KM"}},
+    {{include "misfit column definitions"}}{{end}}
 
 steps:
   - name: Drop old work table

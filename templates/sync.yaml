@@ -27,7 +27,7 @@ steps:
   # waits until its children have moved on.
   - name: Synchronize deletions
     before: Update existing rows
-    order: last-if-parent
+    order: late-if-parent
     when: not (getPlan "FULL_RELOAD")
     sql: |
       delete from {{getTable "L" "TARG_NAME" "A"}}

@@ -10,7 +10,7 @@ const (
 	lineWidth  = 80
 	indentStep = 2
 	// shortGroup is the longest text in parentheses that is never broken.
-	shortGroup = 56
+	shortGroup = 66
 )
 
 // Tidy lays SQL out for reading. It keeps the author's line breaks, drops blank

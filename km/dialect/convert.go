@@ -22,6 +22,8 @@ func (d Dialect) Convert(t Type) Type {
 // ConvertKey is Convert for a column that has to be indexed or compared.
 func (d Dialect) ConvertKey(t Type) Type {
 	switch converted := d.Convert(t); {
+	case d == Oracle && converted.Base == "TIMESTAMP WITH TIME ZONE": // it cannot be in a primary key
+		return d.MustParseType(fmt.Sprintf("TIMESTAMP(%d) WITH LOCAL TIME ZONE", converted.Scale))
 	case !converted.Large:
 		return converted
 	case converted.Kind == Binary:

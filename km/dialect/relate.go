@@ -6,7 +6,7 @@ import "strings"
 // that nothing needs checking or rounding on the way. SQLite enforces no type,
 // so its columns promise nothing.
 func (t Type) Holds(from Type) bool {
-	if t.Dialect != from.Dialect || t.Kind == Unknown {
+	if t.Dialect != from.Dialect || t.Kind == Unknown || from.Large && from.Storable() != from {
 		return false
 	}
 	if t.Dialect == SQLite {
@@ -62,6 +62,9 @@ func (t Type) narrowsNumber(from Type) bool {
 	}
 	return fraction > t.Scale || whole > t.Precision-t.Scale
 }
+
+// IsLong reports whether the type is one of Oracle's two that no SQL expression can take.
+func (t Type) IsLong() bool { return t.Dialect == Oracle && strings.HasPrefix(t.Base, "LONG") }
 
 // Accepts reports whether km can convert values of from to t at all.
 func (t Type) Accepts(from Type) bool {
