@@ -3,6 +3,7 @@ linters:
   default: standard
   enable: [depguard, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
   settings:
+    staticcheck: {checks: [all, -ST1000, -ST1003, -QF1008]}
     misspell: {ignore-rules: [analyse]}
     depguard:
       rules:

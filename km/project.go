@@ -24,9 +24,10 @@ const ProjectFile = "km.yaml"
 // Project is a folder of settings, models, mappings and modules. Files are read
 // when they are first needed. It is safe for concurrent use.
 type Project struct {
-	Name    string
-	Dir     string
-	Context string
+	Name     string
+	Dir      string
+	Context  string // the one in force, or ""
+	Contexts []string
 	Settings
 
 	files   fs.FS
@@ -92,7 +93,7 @@ func LoadFS(files fs.FS, dir string, options Options) (*Project, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	p := &Project{Name: file.Name, Dir: dir, Context: options.Context, Settings: file.Settings, files: files}
+	p := &Project{Name: file.Name, Dir: dir, Context: options.Context, Contexts: file.Contexts.Names(), Settings: file.Settings, files: files}
 	if p.Name == "" {
 		p.Name = "km"
 	}

@@ -140,6 +140,9 @@ func (e *engine) prepare(tree *parse.Tree, node parse.Node, prefix string, defin
 		n.Name, children = prefix+n.Name, []parse.Node{n.Pipe}
 	case *parse.IdentifierNode:
 		if e.functions[n.Ident] == nil && !slices.Contains(builtinFunctions, n.Ident) {
+			if isInSprig(n.Ident) {
+				return fail("sprig's %s is not available, so that rendering gives the same safe SQL every time; see `km help helpers`", n.Ident)
+			}
 			return fail("unknown helper %q%s", n.Ident, suggest.Hint(n.Ident, slices.Sorted(maps.Keys(e.functions))))
 		}
 	}

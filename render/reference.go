@@ -75,9 +75,10 @@ func Describe() (*Reference, error) {
 		}
 		for _, t := range tags() {
 			h := helper{name: t.name, doc: t.doc, example: fmt.Sprintf(`getColList "[%s]" ", "`, t.name)}
-			if t.name == "PK_COL_NAME" {
+			switch t.name {
+			case "PK_COL_NAME":
 				h.in, h.forEach, h.example = km.CKM, "foreign-key", `getFKColList "[PK_COL_NAME]" ", "`
-			} else if t.name == "FIXED_VALUE" || t.name == "RUN_TIME" {
+			case "FIXED_VALUE", "RUN_TIME":
 				h.example += ` "FIXED"`
 			}
 			reference.Tags = append(reference.Tags, b.describe(h))

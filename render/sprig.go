@@ -21,6 +21,8 @@ const sprigAllowed = `add add1 append atoi cat coalesce compact concat contains 
 // SprigFunctions lists the functions of sprig that templates may use.
 func SprigFunctions() []string { return strings.Fields(sprigAllowed) }
 
+func isInSprig(name string) bool { return sprig.TxtFuncMap()[name] != nil }
+
 // maxItems bounds what repeat, until and indent are asked for, and the lists that a template builds.
 const maxItems = 100_000
 

@@ -41,7 +41,8 @@ func (b *builder) renderSteps(written *km.Step) []step {
 		}
 	}
 	for i := known; i < len(b.problems); i++ {
-		if p := &b.problems[i]; p.Code != b.noKey.Code {
+		// What a mapping does wrong shows in many of km's own steps, and naming one would not help.
+		if p := &b.problems[i]; !written.Builtin && p.Code != CodeNoKey {
 			p.Step = written.Name
 		}
 	}

@@ -32,7 +32,7 @@ func (j *job) columnList(names []string, each, separator string) string {
 
 func cascadeRefusal(key schema.ForeignKey, rows int64) error {
 	return refusef("the delete would also reach %s of %s, through foreign key %s (on delete %s); if that is right, say allow_cascade: true in the mapping, or run it with --allow-cascade",
-		plural(rows, "row"), key.Child, key.Name, key.OnDelete)
+		rowCount(rows), key.Child, key.Name, key.OnDelete)
 }
 
 // cascadeCounts refuses a plain DELETE that would reach other rows. For any other

@@ -66,7 +66,7 @@ func (j *job) beforeLoss(ctx context.Context, step *plan.Step) (census, error) {
 	}
 	if !step.Builtin && step.Loss != plan.NoLoss && j.guard.CountOutside != "" {
 		counts = append(counts, headcount{sql: j.guard.CountOutside, refuse: func(lost int64) error {
-			return refusef("step %q would delete %s outside the mapping's scope; add {{getScope}} to its condition", step.Name, plural(lost, "row"))
+			return refusef("step %q would delete %s outside the mapping's scope; add {{getScope}} to its condition", step.Name, rowCount(lost))
 		}})
 	}
 	for i := range counts {
@@ -119,7 +119,7 @@ func (j *job) rowsRead(ctx context.Context) (int64, error) {
 func (j *job) checkLoss(ctx context.Context) error {
 	lost := j.result.Deleted
 	if lost > 0 && j.guard.NeedsScope {
-		return refusef("the run would delete %s, and the mapping has a filter; say which target rows it owns with scope: CONDITION, or scope: all", plural(lost, "row"))
+		return refusef("the run would delete %s, and the mapping has a filter; say which target rows it owns with scope: CONDITION, or scope: all", rowCount(lost))
 	}
 	if j.guard.FullReload {
 		lost -= j.result.Inserted
@@ -152,9 +152,9 @@ func (j *job) checkDeletes(ctx context.Context, deletes int64) error {
 	if err != nil || limit.Allows(deletes, total) {
 		return err
 	}
-	what := fmt.Sprintf("delete %d of %s", deletes, plural(total, "row"))
+	what := fmt.Sprintf("delete %d of %s", deletes, rowCount(total))
 	if j.guard.FullReload {
-		what = fmt.Sprintf("lose %d of %s", deletes, plural(total, "row"))
+		what = fmt.Sprintf("lose %d of %s", deletes, rowCount(total))
 	}
 	share := (deletes*100 + total - 1) / max(total, 1)
 	return refusef("the run would %s (%d%%), %s; if that is right, run it with --max-deletes %d%%, or set max_deletes in the mapping", what, share, reason, min(share, 100))
@@ -172,10 +172,10 @@ func (j *job) checkRejects(ctx context.Context) error {
 		return err
 	case !limit.Stated && j.guard.FullReload:
 		return refusef("%d of %s were rejected, and a full reload would drop them from the target; `km rejects %s` shows why, and --max-rejects %[1]d allows it",
-			rejected, plural(read, "row"), j.plan.Name)
+			rejected, rowCount(read), j.plan.Name)
 	case !limit.Allows(rejected, read):
 		return refusef("%d of %s were rejected, more than max_rejects of %s; `km rejects %s` shows why, and --max-rejects %[1]d allows it",
-			rejected, plural(read, "row"), limit, j.plan.Name)
+			rejected, rowCount(read), limit, j.plan.Name)
 	}
 	return nil
 }

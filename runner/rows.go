@@ -9,7 +9,7 @@ import (
 	"km/runner/driver"
 )
 
-// ErrEnough, returned by the visitor of EachRow, ends the query without an error.
+// ErrEnough is what the visitor of EachRow returns to end the query without an error.
 var ErrEnough = errors.New("enough rows")
 
 // EachRow runs a query and passes on its rows one by one, as printable text with nil for NULL.

@@ -191,7 +191,7 @@ func (j *job) react(step *plan.Step, rows int64, found *driver.Result) error {
 	if rows <= 0 || step.Refuse == "" && step.Warn == "" {
 		return nil
 	}
-	detail := " (" + plural(rows, "row") + ")"
+	detail := " (" + rowCount(rows) + ")"
 	if found != nil {
 		detail = examples(found)
 	}
@@ -221,9 +221,9 @@ func examples(found *driver.Result) string {
 	return ": " + strings.Join(rows, "; ")
 }
 
-func plural(n int64, noun string) string {
+func rowCount(n int64) string {
 	if n == 1 {
-		return "1 " + noun
+		return "1 row"
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return fmt.Sprint(n, " rows")
 }

@@ -133,11 +133,11 @@ func (a *app) close() {
 
 func (a *app) warn(message string) { a.log.paragraph(a.log.paint(yellow, "warning: "), message) }
 
-func oneOf(c *cli.Context, flag string, allowed ...string) (string, error) {
-	if value := c.String(flag); slices.Contains(allowed, value) {
+func formatOf(c *cli.Context, allowed ...string) (string, error) {
+	if value := c.String("format"); slices.Contains(allowed, value) {
 		return value, nil
 	}
-	return "", usagef("--%s is one of: %s", flag, strings.Join(allowed, ", "))
+	return "", usagef("--format is one of: %s", strings.Join(allowed, ", "))
 }
 
 func takesValue(commands []*cli.Command, name string) bool {

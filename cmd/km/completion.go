@@ -94,6 +94,8 @@ func (a *app) choices(c *cli.Context, line commandLine, wantsFlag bool) []string
 	case err != nil:
 	case line.unfinished == "ikm", line.unfinished == "extends", line.unfinished == "" && line.commands[0].Name == "module":
 		return project.ModuleNames()
+	case line.unfinished == "context":
+		return project.Contexts
 	case line.unfinished == "connection", line.unfinished == "" && command.Name == "reverse" && len(line.names) == 0:
 		return project.Connections.Names()
 	case line.unfinished == "exclude", line.unfinished == "" && strings.Contains(command.ArgsUsage, "SELECTOR"):

@@ -17,7 +17,7 @@ func (a *app) graphCommand() *cli.Command {
 		Name: "graph", Usage: "show what each mapping reads, writes and waits for", ArgsUsage: "[SELECTOR…]",
 		Flags: []cli.Flag{&cli.StringFlag{Name: "format", Value: "tree", Usage: "tree, mermaid or json"}, excludeFlag()},
 		Action: a.inProject(func(c *cli.Context, project *km.Project) error {
-			format, err := oneOf(c, "format", "tree", "mermaid", "json")
+			format, err := formatOf(c, "tree", "mermaid", "json")
 			if err != nil {
 				return err
 			}

@@ -18,7 +18,7 @@ func (a *app) helpCommand() *cli.Command {
 			if c.Args().First() != "helpers" {
 				return a.cli().RunContext(c.Context, flagsFirst(c.App, slices.Concat([]string{"km"}, c.Args().Slice(), helpFlag(c))))
 			}
-			format, err := oneOf(c, "format", "text", "markdown")
+			format, err := formatOf(c, "text", "markdown")
 			if err != nil {
 				return err
 			}

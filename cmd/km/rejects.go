@@ -28,7 +28,7 @@ func (a *app) rejectsCommand() *cli.Command {
 }
 
 func (a *app) rejects(c *cli.Context, project *km.Project) error {
-	format, err := oneOf(c, "format", "table", "json", "csv")
+	format, err := formatOf(c, "table", "json", "csv")
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func (a *app) goldenCommand() *cli.Command {
 }
 
 func (a *app) golden(c *cli.Context, project *km.Project) error {
-	format, err := oneOf(c, "format", "text", "markdown")
+	format, err := formatOf(c, "text", "markdown")
 	if err != nil {
 		return err
 	}

@@ -125,7 +125,7 @@ func TestNoNumberIsGivenTwice(t *testing.T) {
 		if distinct := len(slices.Compact(slices.Clone(given))); len(given) != targets*40 || distinct != len(given) {
 			w.Fatalf("%d rows have %d different numbers", len(given), distinct)
 		}
-		w.wantRows("select count(*) from (" + union + "select sk from t) u where sk between 100 and 490", "0")
+		w.wantRows("select count(*) from ("+union+"select sk from t) u where sk between 100 and 490", "0")
 	})
 }
 

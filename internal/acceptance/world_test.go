@@ -375,8 +375,6 @@ func (w *world) reverse(connections ...string) {
 	}
 }
 
-func (w *world) oneServer() bool { return w.src == w.dst }
-
 // by picks the text for the target's kind of database.
 func (w *world) by(sqlite, postgres, oracle string) string {
 	return map[dialect.Dialect]string{dialect.SQLite: sqlite, dialect.Postgres: postgres, dialect.Oracle: oracle}[w.dst.Dialect]

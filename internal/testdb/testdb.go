@@ -17,6 +17,8 @@ import (
 
 	"km/km/dialect"
 	"km/runner/driver"
+	"km/runner/oracle"
+	"km/runner/postgres"
 	"km/runner/sqlite"
 )
 
@@ -45,6 +47,16 @@ func New(t testing.TB, d dialect.Dialect) *Database {
 	}
 	t.Fatalf("there is no test database for %q", d)
 	return nil
+}
+
+// At returns the database at a URL. An SQLite file is made if it is missing.
+func At(url string) *Database {
+	d, _ := dialect.OfURL(url)
+	open := map[dialect.Dialect]driver.Open{dialect.SQLite: sqlite.Open, dialect.Postgres: postgres.Open, dialect.Oracle: oracle.Open}[d]
+	return &Database{Dialect: d, URL: url, Open: func(ctx context.Context, config driver.Config) (driver.Conn, error) {
+		config.Create = true
+		return open(ctx, config)
+	}}
 }
 
 func newSQLite(t testing.TB) *Database {

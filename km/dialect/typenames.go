@@ -54,7 +54,7 @@ func oracleType(n typeName) (Type, error) {
 	if strings.Contains(n.base, ".") {
 		return Type{Kind: Unsupported}, nil
 	}
-	return Type{}, errors.New("an object type is written with its owner, as OWNER.NAME")
+	return Type{}, errors.New("km does not know it; an object type is written as OWNER.NAME")
 }
 
 // Oracle's FLOAT is a NUMBER whose significant digits are given in bits.

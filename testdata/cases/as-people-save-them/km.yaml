@@ -1,0 +1,4 @@
+﻿name: shop
+connections:
+  erp: {url: "${ERP_URL}", dialect: sqlite, schema: erp}
+  dw: {url: "${DW_URL}", dialect: sqlite, schema: dw, work_schema: stage}

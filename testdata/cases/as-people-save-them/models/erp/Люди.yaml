@@ -1,0 +1,5 @@
+columns:
+  NO: INTEGER NOT NULL
+  ON: TEXT
+  Größe: REAL
+  名前: TEXT

@@ -1,0 +1,5 @@
+name: shop
+connections:
+  erp: {url: "${ERP_URL}", dialect: oracle, schema: erp}
+  dw: {url: "${DW_URL}", dialect: oracle, schema: dw, work_schema: stage}
+  crm: {url: "${CRM_URL}", dialect: postgres}

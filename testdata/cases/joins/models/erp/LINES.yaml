@@ -1,0 +1,3 @@
+columns:
+  ORDER_ID: NUMBER(9)
+  AMOUNT: NUMBER(9,2)

@@ -1,0 +1,6 @@
+name: shop
+connections:
+  erp: {url: "${ERP_URL}", dialect: oracle, schema: erp}
+  dw: {url: "${DW_URL}", dialect: oracle, schema: dw, work_schema: stage}
+sequences:
+  SEQ: {connection: dw}

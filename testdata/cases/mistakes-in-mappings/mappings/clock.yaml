@@ -1,0 +1,4 @@
+source: erp.CUSTOMERS
+target: dw.CUSTOMERS
+columns:
+  CITY: to_char(sysdate)

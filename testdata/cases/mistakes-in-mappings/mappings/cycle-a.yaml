@@ -1,0 +1,3 @@
+source: erp.CUSTOMERS
+target: dw.CUSTOMERS
+depends_on: [cycle-b]

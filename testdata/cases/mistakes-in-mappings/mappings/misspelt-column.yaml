@@ -1,0 +1,5 @@
+source: erp.CUSTOMERS
+target: dw.CUSTOMERS
+columns:
+  NAEM: upper(NAME)
+  CITY: CITTY

@@ -1,0 +1,2 @@
+source: erb.CUSTOMERS
+target: CUSTOMERS

@@ -1,0 +1,2 @@
+source: erp.CUSTOMER
+target: dw.CUSTOMERS

@@ -1,0 +1,2 @@
+source: erp.*
+target: dw.CUSTOMERS

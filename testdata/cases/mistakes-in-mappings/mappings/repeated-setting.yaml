@@ -1,0 +1,4 @@
+source: erp.CUSTOMERS
+target: dw.CUSTOMERS
+key: [ID]
+key: [NAME]

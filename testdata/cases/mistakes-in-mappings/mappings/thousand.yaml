@@ -1,0 +1,3 @@
+source: erp.CUSTOMERS
+target: dw.CUSTOMERS
+max_deletes: 1.000

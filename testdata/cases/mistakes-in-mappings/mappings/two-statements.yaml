@@ -1,0 +1,3 @@
+source: erp.CUSTOMERS
+target: dw.CUSTOMERS
+filter: ID > 1; drop table T

@@ -1,0 +1,5 @@
+source: erp.CUSTOMERS
+target: dw.CUSTOMERS
+options:
+  INSERT: maybe
+  DETECTION_STRATEGY: MINOS

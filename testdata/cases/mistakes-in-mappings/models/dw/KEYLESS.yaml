@@ -1,0 +1,4 @@
+columns:
+  ID: INTEGER
+  NAME: VARCHAR(40)
+  CITY: VARCHAR(40)

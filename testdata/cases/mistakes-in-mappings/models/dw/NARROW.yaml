@@ -1,0 +1,6 @@
+columns:
+  ID: NUMBER(5) NOT NULL
+  NAME: VARCHAR2(10)
+  CITY: VARCHAR2(40)
+  OWNER: VARCHAR2(9) NOT NULL
+primary_key: [ID]

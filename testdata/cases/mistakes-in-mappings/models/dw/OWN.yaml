@@ -1,0 +1,3 @@
+columns:
+  ID: INTEGER
+  IND_UPDATE: CHAR(1)

@@ -1,0 +1,5 @@
+columns:
+  ID: INTEGER NOT NULL
+  NAME: VARCHAR(40) NOT NULL
+  CITY: VARCHAR(40)
+primary_key: [ID]

@@ -1,0 +1,5 @@
+extends: incremental-update
+steps:
+  - name: Mine
+    sql: |
+      {{range 1000000000000}}{{end}}

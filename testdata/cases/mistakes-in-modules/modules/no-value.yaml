@@ -1,0 +1,5 @@
+extends: incremental-update
+steps:
+  - name: Mine
+    sql: |
+      select {{.Table}} from dual

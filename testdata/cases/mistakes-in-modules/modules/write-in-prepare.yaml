@@ -1,0 +1,5 @@
+extends: incremental-update
+steps:
+  - name: Mine
+    sql: |
+      delete from {{getTable "TARG_NAME"}}

@@ -1,0 +1,220 @@
+-- Mapping append loads dw.RELOADED (oracle)
+-- LKM sql-to-sql: append does not say "accepts: changes"
+-- IKM append
+
+-- == Create check table [prepare, check, on dw]
+-- Ignores: exists
+create table STAGE.SNP_CHECK_TAB (
+  CATALOG_NAME VARCHAR2(128 CHAR),
+  SCHEMA_NAME VARCHAR2(128 CHAR),
+  RESOURCE_NAME VARCHAR2(128 CHAR),
+  FULL_RES_NAME VARCHAR2(261 CHAR),
+  ERR_TYPE VARCHAR2(1 CHAR),
+  ERR_MESS VARCHAR2(250 CHAR),
+  CHECK_DATE DATE,
+  ORIGIN VARCHAR2(250 CHAR),
+  CONS_NAME VARCHAR2(128 CHAR),
+  CONS_TYPE VARCHAR2(2 CHAR),
+  ERR_COUNT NUMBER(10,0)
+);
+
+-- == Create error table [prepare, check, on dw]
+-- Ignores: exists
+create table STAGE.E$_RELOADED (
+  ODI_ROW_ID UROWID,
+  ODI_ERR_TYPE VARCHAR2(1 CHAR),
+  ODI_ERR_MESS VARCHAR2(250 CHAR),
+  ODI_CHECK_DATE DATE,
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  ODI_ORIGIN VARCHAR2(250 CHAR),
+  ODI_CONS_NAME VARCHAR2(128 CHAR),
+  ODI_CONS_TYPE VARCHAR2(2 CHAR),
+  ODI_PK VARCHAR2(32 CHAR) primary key,
+  ODI_SESS_NO VARCHAR2(36 CHAR),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB
+);
+
+-- == Drop old work table [prepare, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table STAGE.C$_0RELOADED purge;
+
+-- == Create work table [prepare, sql-to-sql, on dw]
+create table STAGE.C$_0RELOADED (
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB
+) nologging;
+
+-- == Load data [prepare, sql-to-sql, on dw]
+-- Read on erp:
+select CUSTOMERS.ID as ID, CUSTOMERS.NAME as NAME, CUSTOMERS.CITY as CITY
+from ERP.CUSTOMERS CUSTOMERS;
+-- For each row:
+insert into STAGE.C$_0RELOADED (
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+) values (
+  :ID, :NAME, :CITY, :KM_REASON, :KM_VALUE
+);
+
+-- == Analyze work table [prepare, sql-to-sql, on dw]
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'C$_0RELOADED'
+  );
+end;
+/
+
+-- == Drop old flow table [prepare, incremental-update, on dw]
+-- Ignores: not-found
+drop table STAGE.I$_RELOADED purge;
+
+-- == Create flow table [prepare, incremental-update, on dw]
+create table STAGE.I$_RELOADED (
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB,
+  IND_UPDATE VARCHAR2(1 CHAR)
+) nologging;
+
+-- == Insert flow into I$ table [prepare, append, on dw]
+insert /*+ append */ into STAGE.I$_RELOADED (
+  ID, NAME, CITY, KM_REASON, KM_VALUE, IND_UPDATE
+)
+select C0.ID, C0.NAME, C0.CITY, KM_REASON, KM_VALUE, 'I'
+from STAGE.C$_0RELOADED C0;
+
+-- == Analyze flow table [prepare, incremental-update, on dw]
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'I$_RELOADED'
+  );
+end;
+/
+
+-- == Delete previous summary [prepare, check, on dw]
+delete from STAGE.SNP_CHECK_TAB
+where ORIGIN = 'shop.append' and ERR_TYPE = 'F';
+
+-- == Delete previous errors [prepare, check, on dw]
+delete from STAGE.E$_RELOADED
+where ODI_ORIGIN = 'shop.append' and ODI_ERR_TYPE = 'F';
+
+-- == Reject values that do not fit [prepare, check, on dw]
+insert into STAGE.E$_RELOADED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+)
+select rawtohex(sys_guid()), :KM_ATTEMPT_ID, S.rowid, 'F', :KM_RUN_TIME,
+  'shop.append',
+  'TYPE', 'DT', S.KM_REASON,
+  S.ID, S.NAME, S.CITY, KM_REASON, KM_VALUE
+from STAGE.I$_RELOADED S
+where S.KM_REASON is not null;
+
+-- == Reject missing values [prepare, check, on dw]
+insert into STAGE.E$_RELOADED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+)
+select rawtohex(sys_guid()), :KM_ATTEMPT_ID, S.rowid, 'F', :KM_RUN_TIME,
+  'shop.append',
+  N.column1, 'NN', N.column1 || ' is NULL',
+  S.ID, S.NAME, S.CITY, KM_REASON, KM_VALUE
+from STAGE.I$_RELOADED S,
+  (select 'ID' as column1 from dual
+    union all select 'NAME' as column1 from dual) N
+where (N.column1 = 'ID' and S.ID is null
+  or N.column1 = 'NAME' and S.NAME is null)
+  and S.KM_REASON is null
+  and IND_UPDATE <> 'D';
+
+-- == Reject repeated keys (RELOADED_PK) [prepare, check, on dw]
+insert into STAGE.E$_RELOADED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+)
+select rawtohex(sys_guid()), :KM_ATTEMPT_ID, S.rowid, 'F', :KM_RUN_TIME,
+  'shop.append',
+  'RELOADED_PK', 'PK', '(ID) is not unique',
+  S.ID, S.NAME, S.CITY, KM_REASON, KM_VALUE
+from STAGE.I$_RELOADED S
+where (ID) in (
+  select ID from STAGE.I$_RELOADED S
+  where IND_UPDATE <> 'D'
+  group by ID
+  having count(*) > 1
+)
+  and IND_UPDATE <> 'D';
+
+-- == Remove rejected rows [prepare, check, on dw]
+delete from STAGE.I$_RELOADED S
+where S.rowid in (
+  select ODI_ROW_ID from STAGE.E$_RELOADED
+  where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'F'
+);
+
+-- == Summarize errors [prepare, check, on dw]
+-- Only if the reject total is above 0.
+insert into STAGE.SNP_CHECK_TAB (
+  SCHEMA_NAME, RESOURCE_NAME, FULL_RES_NAME, ERR_TYPE, ERR_MESS, CHECK_DATE,
+  ORIGIN, CONS_NAME, CONS_TYPE, ERR_COUNT
+)
+select 'DW', 'RELOADED', 'DW.RELOADED',
+  ODI_ERR_TYPE, ODI_ERR_MESS, max(ODI_CHECK_DATE), ODI_ORIGIN, ODI_CONS_NAME,
+  ODI_CONS_TYPE, count(*)
+from STAGE.E$_RELOADED
+where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ORIGIN = 'shop.append'
+  and ODI_ERR_TYPE = 'F'
+group by ODI_ERR_TYPE, ODI_ERR_MESS, ODI_ORIGIN, ODI_CONS_NAME, ODI_CONS_TYPE;
+
+-- == Check delete limit [prepare, incremental-update, on dw]
+-- Stops the run if this is over the delete limit.
+select (
+  select count(*) from DW.RELOADED T
+) - (
+  select count(*) from STAGE.I$_RELOADED where IND_UPDATE = 'I'
+) from dual;
+
+-- == Delete all rows [apply, incremental-update, on dw]
+delete from DW.RELOADED;
+
+-- == Fill empty target [apply, incremental-update, on dw]
+-- Only if the target is empty, in place of the work tables and the other apply
+--   steps. The first bad row rolls it back, and they run after all.
+-- Read on erp:
+select CUSTOMERS.ID as ID, CUSTOMERS.NAME as NAME, CUSTOMERS.CITY as CITY
+from ERP.CUSTOMERS CUSTOMERS;
+-- For each row:
+insert into DW.RELOADED (
+  ID, NAME, CITY
+) values (
+  :ID, :NAME, :CITY
+);
+
+-- == Insert new rows [apply, incremental-update, on dw]
+insert into DW.RELOADED (
+  ID, NAME, CITY
+)
+select S.ID, S.NAME, S.CITY
+from STAGE.I$_RELOADED S
+where S.IND_UPDATE = 'I';
+
+-- == Drop work table [cleanup, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table STAGE.C$_0RELOADED purge;
+
+-- == Drop flow table [cleanup, incremental-update, on dw]
+-- Ignores: not-found
+drop table STAGE.I$_RELOADED purge;

@@ -1,0 +1,326 @@
+-- Mapping incremental-update loads dw.UPSERTED (oracle)
+-- LKM sql-to-sql: named by the mapping
+-- IKM incremental-update
+
+-- == Create check table [prepare, check, on dw]
+-- Ignores: exists
+create table STAGE.SNP_CHECK_TAB (
+  CATALOG_NAME VARCHAR2(128 CHAR),
+  SCHEMA_NAME VARCHAR2(128 CHAR),
+  RESOURCE_NAME VARCHAR2(128 CHAR),
+  FULL_RES_NAME VARCHAR2(261 CHAR),
+  ERR_TYPE VARCHAR2(1 CHAR),
+  ERR_MESS VARCHAR2(250 CHAR),
+  CHECK_DATE DATE,
+  ORIGIN VARCHAR2(250 CHAR),
+  CONS_NAME VARCHAR2(128 CHAR),
+  CONS_TYPE VARCHAR2(2 CHAR),
+  ERR_COUNT NUMBER(10,0)
+);
+
+-- == Create error table [prepare, check, on dw]
+-- Ignores: exists
+create table STAGE.E$_UPSERTED (
+  ODI_ROW_ID UROWID,
+  ODI_ERR_TYPE VARCHAR2(1 CHAR),
+  ODI_ERR_MESS VARCHAR2(250 CHAR),
+  ODI_CHECK_DATE DATE,
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  ODI_ORIGIN VARCHAR2(250 CHAR),
+  ODI_CONS_NAME VARCHAR2(128 CHAR),
+  ODI_CONS_TYPE VARCHAR2(2 CHAR),
+  ODI_PK VARCHAR2(32 CHAR) primary key,
+  ODI_SESS_NO VARCHAR2(36 CHAR),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB
+);
+
+-- == Drop old work table [prepare, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table STAGE.C$_0UPSERTED purge;
+
+-- == Create work table [prepare, sql-to-sql, on dw]
+create table STAGE.C$_0UPSERTED (
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB
+) nologging;
+
+-- == Load data [prepare, sql-to-sql, on dw]
+-- Read on erp:
+select CUSTOMERS.ID as ID, CUSTOMERS.NAME as NAME, CUSTOMERS.CITY as CITY
+from ERP.CUSTOMERS CUSTOMERS;
+-- For each row:
+insert into STAGE.C$_0UPSERTED (
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+) values (
+  :ID, :NAME, :CITY, :KM_REASON, :KM_VALUE
+);
+
+-- == Analyze work table [prepare, sql-to-sql, on dw]
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'C$_0UPSERTED'
+  );
+end;
+/
+
+-- == Check target key [prepare, incremental-update, on dw]
+-- Only if no constraint keeps the key unique.
+-- Any row stops the run: the key is not unique in the target
+select ID
+from DW.UPSERTED T
+where ID is not null
+group by ID
+having count(*) > 1;
+
+-- == Drop old flow table [prepare, incremental-update, on dw]
+-- Ignores: not-found
+drop table STAGE.I$_UPSERTED purge;
+
+-- == Create flow table [prepare, incremental-update, on dw]
+create table STAGE.I$_UPSERTED (
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB,
+  IND_UPDATE VARCHAR2(1 CHAR)
+) nologging;
+
+-- == Insert flow into I$ table [prepare, incremental-update, on dw]
+insert /*+ append */ into STAGE.I$_UPSERTED (
+  ID, NAME, CITY, IND_UPDATE
+)
+select C0.ID, C0.NAME, C0.CITY, 'I'
+from STAGE.C$_0UPSERTED C0
+where C0.ID is not null
+  and (C0.ID) in (
+    select ID
+    from (
+      select C0.ID, C0.NAME, C0.CITY
+      from STAGE.C$_0UPSERTED C0
+      minus
+      select T.ID, T.NAME, T.CITY
+      from DW.UPSERTED T
+    ) X
+  );
+
+-- == Look for doubtful rows [prepare, incremental-update, on dw]
+select C0.ID
+from STAGE.C$_0UPSERTED C0
+group by C0.ID
+having count(*) > 1 or C0.ID is null
+  or count(KM_REASON) > 0;
+
+-- == Withdraw doubtful rows [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+delete from STAGE.I$_UPSERTED
+where (ID) in (
+  select C0.ID
+  from STAGE.C$_0UPSERTED C0
+  group by C0.ID
+  having count(*) > 1 or C0.ID is null
+    or count(KM_REASON) > 0
+);
+
+-- == Insert doubtful rows [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+insert into STAGE.I$_UPSERTED (
+  ID, NAME, CITY, KM_REASON, KM_VALUE, IND_UPDATE
+)
+select ID, NAME, CITY, KM_REASON, KM_VALUE, 'I'
+from (
+  select C0.*, count(*) over (partition by C0.ID) as KM_COPIES
+  from STAGE.C$_0UPSERTED C0
+) S
+where KM_COPIES > 1 or ID is null
+  or KM_REASON is not null;
+
+-- == Recycle previous errors [prepare, incremental-update, on dw]
+-- Ignores: not-found
+insert into STAGE.I$_UPSERTED (
+  ID, NAME, CITY, KM_REASON, KM_VALUE, IND_UPDATE
+)
+select E.ID, E.NAME, E.CITY, E.KM_REASON, E.KM_VALUE, 'I'
+from STAGE.E$_UPSERTED E
+where E.ID is not null
+  and E.ODI_PK in (
+    select min(ODI_PK) from STAGE.E$_UPSERTED
+    where ODI_ORIGIN = 'shop.incremental-update' and ODI_ERR_TYPE = 'F'
+    group by ODI_SESS_NO, ODI_ROW_ID
+  )
+  and not exists (
+    select 1 from STAGE.C$_0UPSERTED C0
+    where C0.ID = E.ID
+  );
+
+-- == Analyze flow table [prepare, incremental-update, on dw]
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'I$_UPSERTED'
+  );
+end;
+/
+
+-- == Delete previous summary [prepare, check, on dw]
+delete from STAGE.SNP_CHECK_TAB
+where ORIGIN = 'shop.incremental-update' and ERR_TYPE = 'F';
+
+-- == Reject values that do not fit [prepare, check, on dw]
+insert into STAGE.E$_UPSERTED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+)
+select rawtohex(sys_guid()), :KM_ATTEMPT_ID, S.rowid, 'F', :KM_RUN_TIME,
+  'shop.incremental-update',
+  'TYPE', 'DT', S.KM_REASON,
+  S.ID, S.NAME, S.CITY, KM_REASON, KM_VALUE
+from STAGE.I$_UPSERTED S
+where S.KM_REASON is not null;
+
+-- == Reject missing values [prepare, check, on dw]
+insert into STAGE.E$_UPSERTED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+)
+select rawtohex(sys_guid()), :KM_ATTEMPT_ID, S.rowid, 'F', :KM_RUN_TIME,
+  'shop.incremental-update',
+  N.column1, 'NN', N.column1 || ' is NULL',
+  S.ID, S.NAME, S.CITY, KM_REASON, KM_VALUE
+from STAGE.I$_UPSERTED S,
+  (select 'ID' as column1 from dual
+    union all select 'NAME' as column1 from dual) N
+where (N.column1 = 'ID' and S.ID is null
+  or N.column1 = 'NAME' and S.NAME is null)
+  and S.KM_REASON is null
+  and IND_UPDATE <> 'D';
+
+-- == Reject repeated keys (UPSERTED_PK) [prepare, check, on dw]
+insert into STAGE.E$_UPSERTED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+)
+select rawtohex(sys_guid()), :KM_ATTEMPT_ID, S.rowid, 'F', :KM_RUN_TIME,
+  'shop.incremental-update',
+  'UPSERTED_PK', 'PK', '(ID) is not unique',
+  S.ID, S.NAME, S.CITY, KM_REASON, KM_VALUE
+from STAGE.I$_UPSERTED S
+where (ID) in (
+  select ID from STAGE.I$_UPSERTED S
+  where IND_UPDATE <> 'D'
+  group by ID
+  having count(*) > 1
+)
+  and IND_UPDATE <> 'D';
+
+-- == Remove rejected rows [prepare, check, on dw]
+delete from STAGE.I$_UPSERTED S
+where S.rowid in (
+  select ODI_ROW_ID from STAGE.E$_UPSERTED
+  where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'F'
+);
+
+-- == Summarize errors [prepare, check, on dw]
+-- Only if the reject total is above 0.
+insert into STAGE.SNP_CHECK_TAB (
+  SCHEMA_NAME, RESOURCE_NAME, FULL_RES_NAME, ERR_TYPE, ERR_MESS, CHECK_DATE,
+  ORIGIN, CONS_NAME, CONS_TYPE, ERR_COUNT
+)
+select 'DW', 'UPSERTED', 'DW.UPSERTED',
+  ODI_ERR_TYPE, ODI_ERR_MESS, max(ODI_CHECK_DATE), ODI_ORIGIN, ODI_CONS_NAME,
+  ODI_CONS_TYPE, count(*)
+from STAGE.E$_UPSERTED
+where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ORIGIN = 'shop.incremental-update'
+  and ODI_ERR_TYPE = 'F'
+group by ODI_ERR_TYPE, ODI_ERR_MESS, ODI_ORIGIN, ODI_CONS_NAME, ODI_CONS_TYPE;
+
+-- == Delete superseded errors [prepare, check, on dw]
+-- Only if the reject total is above 0.
+delete from STAGE.E$_UPSERTED
+where ODI_ORIGIN = 'shop.incremental-update' and ODI_ERR_TYPE = 'F'
+  and ODI_SESS_NO <> :KM_ATTEMPT_ID
+  and (ID) in (
+    select ID from STAGE.E$_UPSERTED
+    where ODI_SESS_NO = :KM_ATTEMPT_ID
+  );
+
+-- == Flag rows for update [prepare, incremental-update, on dw]
+update STAGE.I$_UPSERTED S
+set IND_UPDATE = 'U'
+where S.IND_UPDATE = 'I'
+  and exists (
+    select 1 from DW.UPSERTED T
+    where T.ID = S.ID
+  );
+
+-- == Analyze flags [prepare, incremental-update, on dw]
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'I$_UPSERTED'
+  );
+end;
+/
+
+-- == Withhold deletes [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+-- Any row warns: deletes are withheld, because a rejected row has no key and
+--   could be any of those rows
+delete from STAGE.I$_UPSERTED
+where IND_UPDATE = 'D'
+  and exists (
+    select 1 from STAGE.C$_0UPSERTED C0
+    where C0.ID is null
+  );
+
+-- == Check delete limit [prepare, incremental-update, on dw]
+-- Stops the run if this is over the delete limit.
+select count(*) from STAGE.I$_UPSERTED where IND_UPDATE = 'D';
+
+-- == Delete recycled errors [apply, check, on dw]
+delete from STAGE.E$_UPSERTED
+where ODI_ORIGIN = 'shop.incremental-update' and ODI_ERR_TYPE = 'F'
+  and ODI_SESS_NO <> :KM_ATTEMPT_ID;
+
+-- == Update existing rows [apply, incremental-update, on dw]
+merge into DW.UPSERTED T
+using (select * from STAGE.I$_UPSERTED where IND_UPDATE = 'U') S
+on (T.ID = S.ID)
+when matched then update
+set NAME = S.NAME,
+  CITY = S.CITY;
+
+-- == Insert new rows [apply, incremental-update, on dw]
+insert into DW.UPSERTED (
+  ID, NAME, CITY
+)
+select S.ID, S.NAME, S.CITY
+from STAGE.I$_UPSERTED S
+where S.IND_UPDATE = 'I';
+
+-- == Analyze target [finish, incremental-update, on dw]
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'DW',
+    tabname => 'UPSERTED'
+  );
+end;
+/
+
+-- == Drop work table [cleanup, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table STAGE.C$_0UPSERTED purge;
+
+-- == Drop flow table [cleanup, incremental-update, on dw]
+-- Ignores: not-found
+drop table STAGE.I$_UPSERTED purge;

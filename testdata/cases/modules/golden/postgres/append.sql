@@ -1,0 +1,211 @@
+-- Mapping append loads dw.RELOADED (postgres)
+-- LKM sql-to-sql: append does not say "accepts: changes"
+-- IKM append
+
+-- == Create check table [prepare, check, on dw]
+-- Ignores: exists
+create table stage.snp_check_tab (
+  CATALOG_NAME varchar(128),
+  SCHEMA_NAME varchar(128),
+  RESOURCE_NAME varchar(128),
+  FULL_RES_NAME varchar(261),
+  ERR_TYPE varchar(1),
+  ERR_MESS varchar(250),
+  CHECK_DATE timestamp(0),
+  ORIGIN varchar(250),
+  CONS_NAME varchar(128),
+  CONS_TYPE varchar(2),
+  ERR_COUNT numeric(10,0)
+);
+
+-- == Create error table [prepare, check, on dw]
+-- Ignores: exists
+create table stage."e$_RELOADED" (
+  ODI_ROW_ID text,
+  ODI_ERR_TYPE varchar(1),
+  ODI_ERR_MESS varchar(250),
+  ODI_CHECK_DATE timestamp(0),
+  "ID" INTEGER,
+  "NAME" VARCHAR(40),
+  "CITY" VARCHAR(40),
+  ODI_ORIGIN varchar(250),
+  ODI_CONS_NAME varchar(128),
+  ODI_CONS_TYPE varchar(2),
+  ODI_PK varchar(32) primary key,
+  ODI_SESS_NO varchar(36),
+  KM_REASON varchar(250),
+  KM_VALUE text
+);
+
+-- == Drop old work table [prepare, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table if exists stage."c$_0RELOADED";
+
+-- == Create work table [prepare, sql-to-sql, on dw]
+create unlogged table stage."c$_0RELOADED" (
+  "ID" INTEGER,
+  "NAME" VARCHAR(40),
+  "CITY" VARCHAR(40),
+  KM_REASON varchar(250),
+  KM_VALUE text
+) with (autovacuum_enabled = false);
+
+-- == Load data [prepare, sql-to-sql, on dw]
+-- Read on erp:
+select "CUSTOMERS"."ID" as "ID", "CUSTOMERS"."NAME" as "NAME",
+  "CUSTOMERS"."CITY" as "CITY"
+from erp."CUSTOMERS" "CUSTOMERS";
+-- For each row:
+insert into stage."c$_0RELOADED" (
+  "ID", "NAME", "CITY", KM_REASON, KM_VALUE
+) values (
+  :"ID", :"NAME", :"CITY", :KM_REASON, :KM_VALUE
+);
+
+-- == Analyze work table [prepare, sql-to-sql, on dw]
+analyze stage."c$_0RELOADED" ("ID");
+
+-- == Drop old flow table [prepare, incremental-update, on dw]
+-- Ignores: not-found
+drop table if exists stage."i$_RELOADED";
+
+-- == Create flow table [prepare, incremental-update, on dw]
+create unlogged table stage."i$_RELOADED" (
+  "ID" INTEGER,
+  "NAME" VARCHAR(40),
+  "CITY" VARCHAR(40),
+  KM_REASON varchar(250),
+  KM_VALUE text,
+  IND_UPDATE varchar(1)
+) with (autovacuum_enabled = false);
+
+-- == Insert flow into I$ table [prepare, append, on dw]
+insert into stage."i$_RELOADED" (
+  "ID", "NAME", "CITY", KM_REASON, KM_VALUE, IND_UPDATE
+)
+select C0."ID", C0."NAME", C0."CITY", KM_REASON, KM_VALUE, 'I'
+from stage."c$_0RELOADED" C0;
+
+-- == Analyze flow table [prepare, incremental-update, on dw]
+analyze stage."i$_RELOADED" ("ID", IND_UPDATE);
+
+-- == Delete previous summary [prepare, check, on dw]
+delete from stage.snp_check_tab
+where ORIGIN = 'shop.append' and ERR_TYPE = 'F';
+
+-- == Delete previous errors [prepare, check, on dw]
+delete from stage."e$_RELOADED"
+where ODI_ORIGIN = 'shop.append' and ODI_ERR_TYPE = 'F';
+
+-- == Reject values that do not fit [prepare, check, on dw]
+insert into stage."e$_RELOADED" (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  "ID", "NAME", "CITY", KM_REASON, KM_VALUE
+)
+select md5(random()::text || clock_timestamp()::text), :KM_ATTEMPT_ID,
+  S.ctid::text, 'F', :KM_RUN_TIME, 'shop.append',
+  'TYPE', 'DT', S.KM_REASON,
+  S."ID", S."NAME", S."CITY", KM_REASON, KM_VALUE
+from stage."i$_RELOADED" S
+where S.KM_REASON is not null;
+
+-- == Reject missing values [prepare, check, on dw]
+insert into stage."e$_RELOADED" (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  "ID", "NAME", "CITY", KM_REASON, KM_VALUE
+)
+select md5(random()::text || clock_timestamp()::text), :KM_ATTEMPT_ID,
+  S.ctid::text, 'F', :KM_RUN_TIME, 'shop.append',
+  N.column1, 'NN', N.column1 || ' is NULL',
+  S."ID", S."NAME", S."CITY", KM_REASON, KM_VALUE
+from stage."i$_RELOADED" S,
+  (values ('ID'), ('NAME')) N
+where (N.column1 = 'ID' and S."ID" is null
+  or N.column1 = 'NAME' and S."NAME" is null)
+  and S.KM_REASON is null
+  and IND_UPDATE <> 'D';
+
+-- == Reject repeated keys (RELOADED_pk) [prepare, check, on dw]
+insert into stage."e$_RELOADED" (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  "ID", "NAME", "CITY", KM_REASON, KM_VALUE
+)
+select md5(random()::text || clock_timestamp()::text), :KM_ATTEMPT_ID,
+  S.ctid::text, 'F', :KM_RUN_TIME, 'shop.append',
+  'RELOADED_pk', 'PK', '(ID) is not unique',
+  S."ID", S."NAME", S."CITY", KM_REASON, KM_VALUE
+from stage."i$_RELOADED" S
+where ("ID") in (
+  select "ID" from stage."i$_RELOADED" S
+  where IND_UPDATE <> 'D'
+  group by "ID"
+  having count(*) > 1
+)
+  and IND_UPDATE <> 'D';
+
+-- == Remove rejected rows [prepare, check, on dw]
+delete from stage."i$_RELOADED" as S
+where S.ctid in (
+  select ODI_ROW_ID::tid from (
+    select ODI_ROW_ID from stage."e$_RELOADED"
+    where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'F'
+  ) E
+);
+
+-- == Summarize errors [prepare, check, on dw]
+-- Only if the reject total is above 0.
+insert into stage.snp_check_tab (
+  SCHEMA_NAME, RESOURCE_NAME, FULL_RES_NAME, ERR_TYPE, ERR_MESS, CHECK_DATE,
+  ORIGIN, CONS_NAME, CONS_TYPE, ERR_COUNT
+)
+select 'dw', 'RELOADED', 'dw."RELOADED"',
+  ODI_ERR_TYPE, ODI_ERR_MESS, max(ODI_CHECK_DATE), ODI_ORIGIN, ODI_CONS_NAME,
+  ODI_CONS_TYPE, count(*)
+from stage."e$_RELOADED"
+where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ORIGIN = 'shop.append'
+  and ODI_ERR_TYPE = 'F'
+group by ODI_ERR_TYPE, ODI_ERR_MESS, ODI_ORIGIN, ODI_CONS_NAME, ODI_CONS_TYPE;
+
+-- == Check delete limit [prepare, incremental-update, on dw]
+-- Stops the run if this is over the delete limit.
+select (
+  select count(*) from dw."RELOADED" T
+) - (
+  select count(*) from stage."i$_RELOADED" where IND_UPDATE = 'I'
+);
+
+-- == Delete all rows [apply, incremental-update, on dw]
+delete from dw."RELOADED";
+
+-- == Fill empty target [apply, incremental-update, on dw]
+-- Only if the target is empty, in place of the work tables and the other apply
+--   steps. The first bad row rolls it back, and they run after all.
+-- Read on erp:
+select "CUSTOMERS"."ID" as "ID", "CUSTOMERS"."NAME" as "NAME",
+  "CUSTOMERS"."CITY" as "CITY"
+from erp."CUSTOMERS" "CUSTOMERS";
+-- For each row:
+insert into dw."RELOADED" (
+  "ID", "NAME", "CITY"
+) values (
+  :"ID", :"NAME", :"CITY"
+);
+
+-- == Insert new rows [apply, incremental-update, on dw]
+insert into dw."RELOADED" (
+  "ID", "NAME", "CITY"
+)
+select S."ID", S."NAME", S."CITY"
+from stage."i$_RELOADED" S
+where S.IND_UPDATE = 'I';
+
+-- == Drop work table [cleanup, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table if exists stage."c$_0RELOADED";
+
+-- == Drop flow table [cleanup, incremental-update, on dw]
+-- Ignores: not-found
+drop table if exists stage."i$_RELOADED";

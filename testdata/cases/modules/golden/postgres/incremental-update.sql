@@ -1,0 +1,304 @@
+-- Mapping incremental-update loads dw.UPSERTED (postgres)
+-- LKM sql-to-sql: named by the mapping
+-- IKM incremental-update
+
+-- == Create check table [prepare, check, on dw]
+-- Ignores: exists
+create table stage.snp_check_tab (
+  CATALOG_NAME varchar(128),
+  SCHEMA_NAME varchar(128),
+  RESOURCE_NAME varchar(128),
+  FULL_RES_NAME varchar(261),
+  ERR_TYPE varchar(1),
+  ERR_MESS varchar(250),
+  CHECK_DATE timestamp(0),
+  ORIGIN varchar(250),
+  CONS_NAME varchar(128),
+  CONS_TYPE varchar(2),
+  ERR_COUNT numeric(10,0)
+);
+
+-- == Create error table [prepare, check, on dw]
+-- Ignores: exists
+create table stage."e$_UPSERTED" (
+  ODI_ROW_ID text,
+  ODI_ERR_TYPE varchar(1),
+  ODI_ERR_MESS varchar(250),
+  ODI_CHECK_DATE timestamp(0),
+  "ID" INTEGER,
+  "NAME" VARCHAR(40),
+  "CITY" VARCHAR(40),
+  ODI_ORIGIN varchar(250),
+  ODI_CONS_NAME varchar(128),
+  ODI_CONS_TYPE varchar(2),
+  ODI_PK varchar(32) primary key,
+  ODI_SESS_NO varchar(36),
+  KM_REASON varchar(250),
+  KM_VALUE text
+);
+
+-- == Drop old work table [prepare, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table if exists stage."c$_0UPSERTED";
+
+-- == Create work table [prepare, sql-to-sql, on dw]
+create unlogged table stage."c$_0UPSERTED" (
+  "ID" INTEGER,
+  "NAME" VARCHAR(40),
+  "CITY" VARCHAR(40),
+  KM_REASON varchar(250),
+  KM_VALUE text
+) with (autovacuum_enabled = false);
+
+-- == Load data [prepare, sql-to-sql, on dw]
+-- Read on erp:
+select "CUSTOMERS"."ID" as "ID", "CUSTOMERS"."NAME" as "NAME",
+  "CUSTOMERS"."CITY" as "CITY"
+from erp."CUSTOMERS" "CUSTOMERS";
+-- For each row:
+insert into stage."c$_0UPSERTED" (
+  "ID", "NAME", "CITY", KM_REASON, KM_VALUE
+) values (
+  :"ID", :"NAME", :"CITY", :KM_REASON, :KM_VALUE
+);
+
+-- == Analyze work table [prepare, sql-to-sql, on dw]
+analyze stage."c$_0UPSERTED" ("ID");
+
+-- == Check target key [prepare, incremental-update, on dw]
+-- Only if no constraint keeps the key unique.
+-- Any row stops the run: the key is not unique in the target
+select "ID"
+from dw."UPSERTED" T
+where "ID" is not null
+group by "ID"
+having count(*) > 1;
+
+-- == Drop old flow table [prepare, incremental-update, on dw]
+-- Ignores: not-found
+drop table if exists stage."i$_UPSERTED";
+
+-- == Create flow table [prepare, incremental-update, on dw]
+create unlogged table stage."i$_UPSERTED" (
+  "ID" INTEGER,
+  "NAME" VARCHAR(40),
+  "CITY" VARCHAR(40),
+  KM_REASON varchar(250),
+  KM_VALUE text,
+  IND_UPDATE varchar(1)
+) with (autovacuum_enabled = false);
+
+-- == Insert flow into I$ table [prepare, incremental-update, on dw]
+insert into stage."i$_UPSERTED" (
+  "ID", "NAME", "CITY", IND_UPDATE
+)
+select C0."ID", C0."NAME", C0."CITY", 'I'
+from stage."c$_0UPSERTED" C0
+where C0."ID" is not null
+  and (C0."ID") in (
+    select "ID"
+    from (
+      select C0."ID", C0."NAME", C0."CITY"
+      from stage."c$_0UPSERTED" C0
+      except
+      select T."ID", T."NAME", T."CITY"
+      from dw."UPSERTED" T
+    ) X
+  );
+
+-- == Look for doubtful rows [prepare, incremental-update, on dw]
+select C0."ID"
+from stage."c$_0UPSERTED" C0
+group by C0."ID"
+having count(*) > 1 or C0."ID" is null
+  or count(KM_REASON) > 0;
+
+-- == Withdraw doubtful rows [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+delete from stage."i$_UPSERTED"
+where ("ID") in (
+  select C0."ID"
+  from stage."c$_0UPSERTED" C0
+  group by C0."ID"
+  having count(*) > 1 or C0."ID" is null
+    or count(KM_REASON) > 0
+);
+
+-- == Insert doubtful rows [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+insert into stage."i$_UPSERTED" (
+  "ID", "NAME", "CITY", KM_REASON, KM_VALUE, IND_UPDATE
+)
+select "ID", "NAME", "CITY", KM_REASON, KM_VALUE, 'I'
+from (
+  select C0.*, count(*) over (partition by C0."ID") as KM_COPIES
+  from stage."c$_0UPSERTED" C0
+) S
+where KM_COPIES > 1 or "ID" is null
+  or KM_REASON is not null;
+
+-- == Recycle previous errors [prepare, incremental-update, on dw]
+-- Ignores: not-found
+insert into stage."i$_UPSERTED" (
+  "ID", "NAME", "CITY", KM_REASON, KM_VALUE, IND_UPDATE
+)
+select E."ID", E."NAME", E."CITY", E.KM_REASON, E.KM_VALUE, 'I'
+from stage."e$_UPSERTED" E
+where E."ID" is not null
+  and E.ODI_PK in (
+    select min(ODI_PK) from stage."e$_UPSERTED"
+    where ODI_ORIGIN = 'shop.incremental-update' and ODI_ERR_TYPE = 'F'
+    group by ODI_SESS_NO, ODI_ROW_ID
+  )
+  and not exists (
+    select 1 from stage."c$_0UPSERTED" C0
+    where C0."ID" = E."ID"
+  );
+
+-- == Analyze flow table [prepare, incremental-update, on dw]
+analyze stage."i$_UPSERTED" ("ID", IND_UPDATE);
+
+-- == Delete previous summary [prepare, check, on dw]
+delete from stage.snp_check_tab
+where ORIGIN = 'shop.incremental-update' and ERR_TYPE = 'F';
+
+-- == Reject values that do not fit [prepare, check, on dw]
+insert into stage."e$_UPSERTED" (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  "ID", "NAME", "CITY", KM_REASON, KM_VALUE
+)
+select md5(random()::text || clock_timestamp()::text), :KM_ATTEMPT_ID,
+  S.ctid::text, 'F', :KM_RUN_TIME, 'shop.incremental-update',
+  'TYPE', 'DT', S.KM_REASON,
+  S."ID", S."NAME", S."CITY", KM_REASON, KM_VALUE
+from stage."i$_UPSERTED" S
+where S.KM_REASON is not null;
+
+-- == Reject missing values [prepare, check, on dw]
+insert into stage."e$_UPSERTED" (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  "ID", "NAME", "CITY", KM_REASON, KM_VALUE
+)
+select md5(random()::text || clock_timestamp()::text), :KM_ATTEMPT_ID,
+  S.ctid::text, 'F', :KM_RUN_TIME, 'shop.incremental-update',
+  N.column1, 'NN', N.column1 || ' is NULL',
+  S."ID", S."NAME", S."CITY", KM_REASON, KM_VALUE
+from stage."i$_UPSERTED" S,
+  (values ('ID'), ('NAME')) N
+where (N.column1 = 'ID' and S."ID" is null
+  or N.column1 = 'NAME' and S."NAME" is null)
+  and S.KM_REASON is null
+  and IND_UPDATE <> 'D';
+
+-- == Reject repeated keys (UPSERTED_pk) [prepare, check, on dw]
+insert into stage."e$_UPSERTED" (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  "ID", "NAME", "CITY", KM_REASON, KM_VALUE
+)
+select md5(random()::text || clock_timestamp()::text), :KM_ATTEMPT_ID,
+  S.ctid::text, 'F', :KM_RUN_TIME, 'shop.incremental-update',
+  'UPSERTED_pk', 'PK', '(ID) is not unique',
+  S."ID", S."NAME", S."CITY", KM_REASON, KM_VALUE
+from stage."i$_UPSERTED" S
+where ("ID") in (
+  select "ID" from stage."i$_UPSERTED" S
+  where IND_UPDATE <> 'D'
+  group by "ID"
+  having count(*) > 1
+)
+  and IND_UPDATE <> 'D';
+
+-- == Remove rejected rows [prepare, check, on dw]
+delete from stage."i$_UPSERTED" as S
+where S.ctid in (
+  select ODI_ROW_ID::tid from (
+    select ODI_ROW_ID from stage."e$_UPSERTED"
+    where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'F'
+  ) E
+);
+
+-- == Summarize errors [prepare, check, on dw]
+-- Only if the reject total is above 0.
+insert into stage.snp_check_tab (
+  SCHEMA_NAME, RESOURCE_NAME, FULL_RES_NAME, ERR_TYPE, ERR_MESS, CHECK_DATE,
+  ORIGIN, CONS_NAME, CONS_TYPE, ERR_COUNT
+)
+select 'dw', 'UPSERTED', 'dw."UPSERTED"',
+  ODI_ERR_TYPE, ODI_ERR_MESS, max(ODI_CHECK_DATE), ODI_ORIGIN, ODI_CONS_NAME,
+  ODI_CONS_TYPE, count(*)
+from stage."e$_UPSERTED"
+where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ORIGIN = 'shop.incremental-update'
+  and ODI_ERR_TYPE = 'F'
+group by ODI_ERR_TYPE, ODI_ERR_MESS, ODI_ORIGIN, ODI_CONS_NAME, ODI_CONS_TYPE;
+
+-- == Delete superseded errors [prepare, check, on dw]
+-- Only if the reject total is above 0.
+delete from stage."e$_UPSERTED"
+where ODI_ORIGIN = 'shop.incremental-update' and ODI_ERR_TYPE = 'F'
+  and ODI_SESS_NO <> :KM_ATTEMPT_ID
+  and ("ID") in (
+    select "ID" from stage."e$_UPSERTED"
+    where ODI_SESS_NO = :KM_ATTEMPT_ID
+  );
+
+-- == Flag rows for update [prepare, incremental-update, on dw]
+update stage."i$_UPSERTED" as S
+set IND_UPDATE = 'U'
+where S.IND_UPDATE = 'I'
+  and exists (
+    select 1 from dw."UPSERTED" T
+    where T."ID" = S."ID"
+  );
+
+-- == Analyze flags [prepare, incremental-update, on dw]
+analyze stage."i$_UPSERTED" (IND_UPDATE);
+
+-- == Withhold deletes [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+-- Any row warns: deletes are withheld, because a rejected row has no key and
+--   could be any of those rows
+delete from stage."i$_UPSERTED"
+where IND_UPDATE = 'D'
+  and exists (
+    select 1 from stage."c$_0UPSERTED" C0
+    where C0."ID" is null
+  );
+
+-- == Check delete limit [prepare, incremental-update, on dw]
+-- Stops the run if this is over the delete limit.
+select count(*) from stage."i$_UPSERTED" where IND_UPDATE = 'D';
+
+-- == Delete recycled errors [apply, check, on dw]
+delete from stage."e$_UPSERTED"
+where ODI_ORIGIN = 'shop.incremental-update' and ODI_ERR_TYPE = 'F'
+  and ODI_SESS_NO <> :KM_ATTEMPT_ID;
+
+-- == Update existing rows [apply, incremental-update, on dw]
+update dw."UPSERTED" as T
+set "NAME" = S."NAME",
+  "CITY" = S."CITY"
+from stage."i$_UPSERTED" S
+where S.IND_UPDATE = 'U'
+  and T."ID" = S."ID";
+
+-- == Insert new rows [apply, incremental-update, on dw]
+insert into dw."UPSERTED" (
+  "ID", "NAME", "CITY"
+)
+select S."ID", S."NAME", S."CITY"
+from stage."i$_UPSERTED" S
+where S.IND_UPDATE = 'I';
+
+-- == Analyze target [finish, incremental-update, on dw]
+analyze dw."UPSERTED";
+
+-- == Drop work table [cleanup, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table if exists stage."c$_0UPSERTED";
+
+-- == Drop flow table [cleanup, incremental-update, on dw]
+-- Ignores: not-found
+drop table if exists stage."i$_UPSERTED";

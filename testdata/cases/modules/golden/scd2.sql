@@ -1,0 +1,351 @@
+-- Mapping scd2 loads dw.VERSIONED (oracle)
+-- LKM compare: scd2 needs only the rows that differ
+-- IKM scd2
+-- Sequence CUSTOMER_SEQ on dw: shop.CUSTOMER_SEQ in KM_SEQUENCES, from 1, in
+--   steps of 1
+
+-- == Create check table [prepare, check, on dw]
+-- Ignores: exists
+create table STAGE.SNP_CHECK_TAB (
+  CATALOG_NAME VARCHAR2(128 CHAR),
+  SCHEMA_NAME VARCHAR2(128 CHAR),
+  RESOURCE_NAME VARCHAR2(128 CHAR),
+  FULL_RES_NAME VARCHAR2(261 CHAR),
+  ERR_TYPE VARCHAR2(1 CHAR),
+  ERR_MESS VARCHAR2(250 CHAR),
+  CHECK_DATE DATE,
+  ORIGIN VARCHAR2(250 CHAR),
+  CONS_NAME VARCHAR2(128 CHAR),
+  CONS_TYPE VARCHAR2(2 CHAR),
+  ERR_COUNT NUMBER(10,0)
+);
+
+-- == Create error table [prepare, check, on dw]
+-- Ignores: exists
+create table STAGE.E$_VERSIONED (
+  ODI_ROW_ID UROWID,
+  ODI_ERR_TYPE VARCHAR2(1 CHAR),
+  ODI_ERR_MESS VARCHAR2(250 CHAR),
+  ODI_CHECK_DATE DATE,
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  SK INTEGER,
+  VALID_FROM TIMESTAMP,
+  VALID_TO TIMESTAMP,
+  IS_CURRENT INTEGER,
+  ODI_ORIGIN VARCHAR2(250 CHAR),
+  ODI_CONS_NAME VARCHAR2(128 CHAR),
+  ODI_CONS_TYPE VARCHAR2(2 CHAR),
+  ODI_PK VARCHAR2(32 CHAR) primary key,
+  ODI_SESS_NO VARCHAR2(36 CHAR),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB
+);
+
+-- == Drop old work table [prepare, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table STAGE.C$_0VERSIONED purge;
+
+-- == Create work table [prepare, sql-to-sql, on dw]
+create table STAGE.C$_0VERSIONED (
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB,
+  KM_VANISHED VARCHAR2(1 CHAR)
+) nologging;
+
+-- == Load data [prepare, compare, on dw]
+-- Read on erp:
+select CUSTOMERS.ID as ID, CUSTOMERS.NAME as NAME, CUSTOMERS.CITY as CITY
+from ERP.CUSTOMERS CUSTOMERS;
+-- Compare with:
+select T.ID as ID, T.NAME as NAME, T.CITY as CITY
+from DW.VERSIONED T
+where T.IS_CURRENT = 1;
+-- For each difference:
+insert into STAGE.C$_0VERSIONED (
+  ID, NAME, CITY, KM_REASON, KM_VALUE, KM_VANISHED
+) values (
+  :ID, :NAME, :CITY, :KM_REASON, :KM_VALUE, :KM_VANISHED
+);
+
+-- == Analyze work table [prepare, sql-to-sql, on dw]
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'C$_0VERSIONED'
+  );
+end;
+/
+
+-- == Check target key [prepare, incremental-update, on dw]
+-- Only if no constraint keeps the key unique.
+-- Any row stops the run: the key is not unique in the target
+select ID
+from DW.VERSIONED T
+where ID is not null
+  and T.IS_CURRENT = 1
+group by ID
+having count(*) > 1;
+
+-- == Drop old flow table [prepare, incremental-update, on dw]
+-- Ignores: not-found
+drop table STAGE.I$_VERSIONED purge;
+
+-- == Create flow table [prepare, incremental-update, on dw]
+create table STAGE.I$_VERSIONED (
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB,
+  IND_UPDATE VARCHAR2(1 CHAR)
+) nologging;
+
+-- == Insert flow into I$ table [prepare, incremental-update, on dw]
+insert /*+ append */ into STAGE.I$_VERSIONED (
+  ID, NAME, CITY, IND_UPDATE
+)
+select C0.ID, C0.NAME, C0.CITY, 'I'
+from (select * from STAGE.C$_0VERSIONED where KM_VANISHED is null) C0
+where C0.ID is not null
+  and not exists (
+    select 1 from DW.VERSIONED T
+    where T.ID = C0.ID
+      and T.IS_CURRENT = 1
+      and decode(T.NAME, C0.NAME, 0, 1) = 0
+      and decode(T.CITY, C0.CITY, 0, 1) = 0
+  );
+
+-- == Look for doubtful rows [prepare, incremental-update, on dw]
+select C0.ID
+from (select * from STAGE.C$_0VERSIONED where KM_VANISHED is null) C0
+group by C0.ID
+having count(*) > 1 or C0.ID is null
+  or count(KM_REASON) > 0;
+
+-- == Withdraw doubtful rows [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+delete from STAGE.I$_VERSIONED
+where (ID) in (
+  select C0.ID
+  from (select * from STAGE.C$_0VERSIONED where KM_VANISHED is null) C0
+  group by C0.ID
+  having count(*) > 1 or C0.ID is null
+    or count(KM_REASON) > 0
+);
+
+-- == Insert doubtful rows [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+insert into STAGE.I$_VERSIONED (
+  ID, NAME, CITY, KM_REASON, KM_VALUE, IND_UPDATE
+)
+select ID, NAME, CITY, KM_REASON, KM_VALUE, 'I'
+from (
+  select C0.*, count(*) over (partition by C0.ID) as KM_COPIES
+  from (select * from STAGE.C$_0VERSIONED where KM_VANISHED is null) C0
+) S
+where KM_COPIES > 1 or ID is null
+  or KM_REASON is not null;
+
+-- == Insert deleted rows [prepare, scd2, on dw]
+insert into STAGE.I$_VERSIONED (ID, IND_UPDATE)
+select T.ID, 'D'
+from DW.VERSIONED T
+where (T.ID) in (
+  select ID from STAGE.C$_0VERSIONED
+  where KM_VANISHED is not null
+)
+  and T.IS_CURRENT = 1
+  and not exists (
+    select 1 from (select * from STAGE.C$_0VERSIONED where KM_VANISHED is null) C0
+    where C0.ID = T.ID
+  );
+
+-- == Analyze flow table [prepare, incremental-update, on dw]
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'I$_VERSIONED'
+  );
+end;
+/
+
+-- == Delete previous summary [prepare, check, on dw]
+delete from STAGE.SNP_CHECK_TAB
+where ORIGIN = 'shop.scd2' and ERR_TYPE = 'F';
+
+-- == Delete previous errors [prepare, check, on dw]
+delete from STAGE.E$_VERSIONED
+where ODI_ORIGIN = 'shop.scd2' and ODI_ERR_TYPE = 'F';
+
+-- == Reject values that do not fit [prepare, check, on dw]
+insert into STAGE.E$_VERSIONED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+)
+select rawtohex(sys_guid()), :KM_ATTEMPT_ID, S.rowid, 'F', :KM_RUN_TIME,
+  'shop.scd2',
+  'TYPE', 'DT', S.KM_REASON,
+  S.ID, S.NAME, S.CITY, KM_REASON, KM_VALUE
+from STAGE.I$_VERSIONED S
+where S.KM_REASON is not null;
+
+-- == Reject missing values [prepare, check, on dw]
+insert into STAGE.E$_VERSIONED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+)
+select rawtohex(sys_guid()), :KM_ATTEMPT_ID, S.rowid, 'F', :KM_RUN_TIME,
+  'shop.scd2',
+  N.column1, 'NN', N.column1 || ' is NULL',
+  S.ID, S.NAME, S.CITY, KM_REASON, KM_VALUE
+from STAGE.I$_VERSIONED S,
+  (select 'ID' as column1 from dual
+    union all select 'NAME' as column1 from dual) N
+where (N.column1 = 'ID' and S.ID is null
+  or N.column1 = 'NAME' and S.NAME is null)
+  and S.KM_REASON is null
+  and IND_UPDATE <> 'D';
+
+-- == Reject repeated keys (UPDATE_KEY) [prepare, check, on dw]
+insert into STAGE.E$_VERSIONED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+)
+select rawtohex(sys_guid()), :KM_ATTEMPT_ID, S.rowid, 'F', :KM_RUN_TIME,
+  'shop.scd2',
+  'UPDATE_KEY', 'AK', '(ID) is not unique',
+  S.ID, S.NAME, S.CITY, KM_REASON, KM_VALUE
+from STAGE.I$_VERSIONED S
+where (ID) in (
+  select ID from STAGE.I$_VERSIONED S
+  where IND_UPDATE <> 'D'
+  group by ID
+  having count(*) > 1
+)
+  and IND_UPDATE <> 'D';
+
+-- == Remove rejected rows [prepare, check, on dw]
+delete from STAGE.I$_VERSIONED S
+where S.rowid in (
+  select ODI_ROW_ID from STAGE.E$_VERSIONED
+  where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'F'
+);
+
+-- == Summarize errors [prepare, check, on dw]
+-- Only if the reject total is above 0.
+insert into STAGE.SNP_CHECK_TAB (
+  SCHEMA_NAME, RESOURCE_NAME, FULL_RES_NAME, ERR_TYPE, ERR_MESS, CHECK_DATE,
+  ORIGIN, CONS_NAME, CONS_TYPE, ERR_COUNT
+)
+select 'DW', 'VERSIONED', 'DW.VERSIONED',
+  ODI_ERR_TYPE, ODI_ERR_MESS, max(ODI_CHECK_DATE), ODI_ORIGIN, ODI_CONS_NAME,
+  ODI_CONS_TYPE, count(*)
+from STAGE.E$_VERSIONED
+where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ORIGIN = 'shop.scd2'
+  and ODI_ERR_TYPE = 'F'
+group by ODI_ERR_TYPE, ODI_ERR_MESS, ODI_ORIGIN, ODI_CONS_NAME, ODI_CONS_TYPE;
+
+-- == Flag rows for update [prepare, incremental-update, on dw]
+update STAGE.I$_VERSIONED S
+set IND_UPDATE = 'U'
+where S.IND_UPDATE = 'I'
+  and exists (
+    select 1 from DW.VERSIONED T
+    where T.ID = S.ID
+      and T.IS_CURRENT = 1
+      and decode(T.CITY, S.CITY, 0, 1) = 0
+  );
+
+-- == Analyze flags [prepare, incremental-update, on dw]
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'I$_VERSIONED'
+  );
+end;
+/
+
+-- == Withhold deletes [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+-- Any row warns: deletes are withheld, because a rejected row has no key and
+--   could be any of those rows
+delete from STAGE.I$_VERSIONED
+where IND_UPDATE = 'D'
+  and exists (
+    select 1 from (select * from STAGE.C$_0VERSIONED where KM_VANISHED is null) C0
+    where C0.ID is null
+  );
+
+-- == Check delete limit [prepare, incremental-update, on dw]
+-- Stops the run if this is over the delete limit.
+select count(*) from STAGE.I$_VERSIONED where IND_UPDATE = 'D';
+
+-- == Check the clock [prepare, scd2, on dw]
+-- Any row stops the run: the run's time is not after the start of the latest
+--   version, so its period would be empty or reversed
+select T.ID, T.VALID_FROM
+from DW.VERSIONED T
+where (T.VALID_FROM >= cast(:KM_RUN_TIME as TIMESTAMP)
+  or not (T.IS_CURRENT = 1) and T.VALID_TO > cast(:KM_RUN_TIME as TIMESTAMP))
+  and (ID) in (
+    select ID from STAGE.I$_VERSIONED
+    where IND_UPDATE in ('I', 'D')
+  );
+
+-- == Synchronize deletions [apply, scd2, on dw]
+-- Its rows count as deleted.
+update DW.VERSIONED T
+set VALID_TO = :KM_RUN_TIME, IS_CURRENT = 0
+where T.IS_CURRENT = 1
+  and (ID) in (
+    select ID from STAGE.I$_VERSIONED
+    where IND_UPDATE = 'D'
+  );
+
+-- == Update existing rows [apply, incremental-update, on dw]
+merge into DW.VERSIONED T
+using (select * from STAGE.I$_VERSIONED where IND_UPDATE = 'U') S
+on (T.ID = S.ID)
+when matched then update
+set NAME = S.NAME,
+  CITY = S.CITY
+where T.IS_CURRENT = 1;
+
+-- == Close old versions [apply, scd2, on dw]
+update DW.VERSIONED T
+set VALID_TO = :KM_RUN_TIME, IS_CURRENT = 0
+where T.IS_CURRENT = 1
+  and (ID) in (
+    select ID from STAGE.I$_VERSIONED
+    where IND_UPDATE = 'I'
+  );
+
+-- == Insert new rows [apply, incremental-update, on dw]
+-- How many numbers to reserve:
+select count(*) from STAGE.I$_VERSIONED S
+where S.IND_UPDATE = 'I';
+-- With the first of them:
+insert into DW.VERSIONED (
+  ID, NAME, CITY, SK, VALID_FROM, VALID_TO, IS_CURRENT
+)
+select S.ID, S.NAME, S.CITY,
+  (:CUSTOMER_SEQ_NEXTVAL + (row_number() over (order by null) - 1)),
+  :KM_RUN_TIME, timestamp '9999-12-31 00:00:00', 1
+from STAGE.I$_VERSIONED S
+where S.IND_UPDATE = 'I';
+
+-- == Drop work table [cleanup, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table STAGE.C$_0VERSIONED purge;
+
+-- == Drop flow table [cleanup, incremental-update, on dw]
+-- Ignores: not-found
+drop table STAGE.I$_VERSIONED purge;

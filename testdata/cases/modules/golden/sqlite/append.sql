@@ -1,0 +1,204 @@
+-- Mapping append loads dw.RELOADED (sqlite)
+-- LKM sql-to-sql: append does not say "accepts: changes"
+-- IKM append
+
+-- == Create check table [prepare, check, on dw]
+-- Ignores: exists
+create table SNP_CHECK_TAB (
+  CATALOG_NAME VARCHAR(128),
+  SCHEMA_NAME VARCHAR(128),
+  RESOURCE_NAME VARCHAR(128),
+  FULL_RES_NAME VARCHAR(261),
+  ERR_TYPE VARCHAR(1),
+  ERR_MESS VARCHAR(250),
+  CHECK_DATE TIMESTAMP(0),
+  ORIGIN VARCHAR(250),
+  CONS_NAME VARCHAR(128),
+  CONS_TYPE VARCHAR(2),
+  ERR_COUNT NUMERIC(10,0)
+);
+
+-- == Create error table [prepare, check, on dw]
+-- Ignores: exists
+create table E$_RELOADED (
+  ODI_ROW_ID,
+  ODI_ERR_TYPE VARCHAR(1),
+  ODI_ERR_MESS VARCHAR(250),
+  ODI_CHECK_DATE TIMESTAMP(0),
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  ODI_ORIGIN VARCHAR(250),
+  ODI_CONS_NAME VARCHAR(128),
+  ODI_CONS_TYPE VARCHAR(2),
+  ODI_PK VARCHAR(32) primary key,
+  ODI_SESS_NO VARCHAR(36),
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT
+);
+
+-- == Drop old work table [prepare, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table if exists C$_0RELOADED;
+
+-- == Create work table [prepare, sql-to-sql, on dw]
+create table C$_0RELOADED (
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT
+);
+
+-- == Load data [prepare, sql-to-sql, on dw]
+-- Read on erp:
+select CUSTOMERS.ID as ID, CUSTOMERS.NAME as NAME, CUSTOMERS.CITY as CITY
+from CUSTOMERS CUSTOMERS;
+-- For each row:
+insert into C$_0RELOADED (
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+) values (
+  :ID, :NAME, :CITY, :KM_REASON, :KM_VALUE
+);
+
+-- == Index work table [prepare, sql-to-sql, on dw]
+create index "C$_0RELOADED key" on C$_0RELOADED (ID);
+
+-- == Drop old flow table [prepare, incremental-update, on dw]
+-- Ignores: not-found
+drop table if exists I$_RELOADED;
+
+-- == Create flow table [prepare, incremental-update, on dw]
+create table I$_RELOADED (
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT,
+  IND_UPDATE VARCHAR(1)
+);
+
+-- == Insert flow into I$ table [prepare, append, on dw]
+insert into I$_RELOADED (
+  ID, NAME, CITY, KM_REASON, KM_VALUE, IND_UPDATE
+)
+select C0.ID, C0.NAME, C0.CITY, KM_REASON, KM_VALUE, 'I'
+from C$_0RELOADED C0;
+
+-- == Delete previous summary [prepare, check, on dw]
+delete from SNP_CHECK_TAB
+where ORIGIN = 'shop.append' and ERR_TYPE = 'F';
+
+-- == Delete previous errors [prepare, check, on dw]
+delete from E$_RELOADED
+where ODI_ORIGIN = 'shop.append' and ODI_ERR_TYPE = 'F';
+
+-- == Reject values that do not fit [prepare, check, on dw]
+insert into E$_RELOADED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'shop.append',
+  'TYPE', 'DT', S.KM_REASON,
+  S.ID, S.NAME, S.CITY, KM_REASON, KM_VALUE
+from I$_RELOADED S
+where S.KM_REASON is not null;
+
+-- == Reject missing values [prepare, check, on dw]
+insert into E$_RELOADED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'shop.append',
+  N.column1, 'NN', N.column1 || ' is NULL',
+  S.ID, S.NAME, S.CITY, KM_REASON, KM_VALUE
+from I$_RELOADED S,
+  (values ('ID'), ('NAME')) N
+where (N.column1 = 'ID' and S.ID is null
+  or N.column1 = 'NAME' and S.NAME is null)
+  and S.KM_REASON is null
+  and IND_UPDATE <> 'D';
+
+-- == Reject repeated keys (RELOADED_PK) [prepare, check, on dw]
+insert into E$_RELOADED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'shop.append',
+  'RELOADED_PK', 'PK', '(ID) is not unique',
+  S.ID, S.NAME, S.CITY, KM_REASON, KM_VALUE
+from I$_RELOADED S
+where (ID) in (
+  select ID from I$_RELOADED S
+  where IND_UPDATE <> 'D'
+  group by ID
+  having count(*) > 1
+)
+  and IND_UPDATE <> 'D';
+
+-- == Remove rejected rows [prepare, check, on dw]
+delete from I$_RELOADED as S
+where S._rowid_ in (
+  select ODI_ROW_ID from E$_RELOADED
+  where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'F'
+);
+
+-- == Summarize errors [prepare, check, on dw]
+-- Only if the reject total is above 0.
+insert into SNP_CHECK_TAB (
+  SCHEMA_NAME, RESOURCE_NAME, FULL_RES_NAME, ERR_TYPE, ERR_MESS, CHECK_DATE,
+  ORIGIN, CONS_NAME, CONS_TYPE, ERR_COUNT
+)
+select '', 'RELOADED', 'RELOADED',
+  ODI_ERR_TYPE, ODI_ERR_MESS, max(ODI_CHECK_DATE), ODI_ORIGIN, ODI_CONS_NAME,
+  ODI_CONS_TYPE, count(*)
+from E$_RELOADED
+where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ORIGIN = 'shop.append'
+  and ODI_ERR_TYPE = 'F'
+group by ODI_ERR_TYPE, ODI_ERR_MESS, ODI_ORIGIN, ODI_CONS_NAME, ODI_CONS_TYPE;
+
+-- == Check delete limit [prepare, incremental-update, on dw]
+-- Stops the run if this is over the delete limit.
+select (
+  select count(*) from RELOADED T
+) - (
+  select count(*) from I$_RELOADED where IND_UPDATE = 'I'
+);
+
+-- == Delete all rows [apply, incremental-update, on dw]
+delete from RELOADED;
+
+-- == Fill empty target [apply, incremental-update, on dw]
+-- Only if the target is empty, in place of the work tables and the other apply
+--   steps. The first bad row rolls it back, and they run after all.
+-- Read on erp:
+select CUSTOMERS.ID as ID, CUSTOMERS.NAME as NAME, CUSTOMERS.CITY as CITY
+from CUSTOMERS CUSTOMERS;
+-- For each row:
+insert into RELOADED (
+  ID, NAME, CITY
+) values (
+  :ID, :NAME, :CITY
+);
+
+-- == Insert new rows [apply, incremental-update, on dw]
+insert into RELOADED (
+  ID, NAME, CITY
+)
+select S.ID, S.NAME, S.CITY
+from I$_RELOADED S
+where S.IND_UPDATE = 'I';
+
+-- == Drop work table [cleanup, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table if exists C$_0RELOADED;
+
+-- == Drop flow table [cleanup, incremental-update, on dw]
+-- Ignores: not-found
+drop table if exists I$_RELOADED;

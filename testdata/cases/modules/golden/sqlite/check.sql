@@ -1,0 +1,606 @@
+-- Mapping check loads dw.CHECKED (sqlite)
+-- LKM compare: sync needs only the rows that differ
+-- IKM sync
+
+-- == Create check table [prepare, check, on dw]
+-- Ignores: exists
+create table SNP_CHECK_TAB (
+  CATALOG_NAME VARCHAR(128),
+  SCHEMA_NAME VARCHAR(128),
+  RESOURCE_NAME VARCHAR(128),
+  FULL_RES_NAME VARCHAR(261),
+  ERR_TYPE VARCHAR(1),
+  ERR_MESS VARCHAR(250),
+  CHECK_DATE TIMESTAMP(0),
+  ORIGIN VARCHAR(250),
+  CONS_NAME VARCHAR(128),
+  CONS_TYPE VARCHAR(2),
+  ERR_COUNT NUMERIC(10,0)
+);
+
+-- == Create error table [prepare, check, on dw]
+-- Ignores: exists
+create table E$_CHECKED (
+  ODI_ROW_ID,
+  ODI_ERR_TYPE VARCHAR(1),
+  ODI_ERR_MESS VARCHAR(250),
+  ODI_CHECK_DATE TIMESTAMP(0),
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  BOSS INTEGER,
+  ODI_ORIGIN VARCHAR(250),
+  ODI_CONS_NAME VARCHAR(128),
+  ODI_CONS_TYPE VARCHAR(2),
+  ODI_PK VARCHAR(32) primary key,
+  ODI_SESS_NO VARCHAR(36),
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT
+);
+
+-- == Drop old work table [prepare, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table if exists C$_0CHECKED;
+
+-- == Create work table [prepare, sql-to-sql, on dw]
+create table C$_0CHECKED (
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  BOSS INTEGER,
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT,
+  KM_VANISHED VARCHAR(1)
+);
+
+-- == Load data [prepare, compare, on dw]
+-- Read on erp:
+select CUSTOMERS.ID as ID, CUSTOMERS.NAME as NAME, CUSTOMERS.CITY as CITY,
+  ID - 1 as BOSS
+from CUSTOMERS CUSTOMERS;
+-- Compare with:
+select T.ID as ID, T.NAME as NAME, T.CITY as CITY, T.BOSS as BOSS
+from CHECKED T;
+-- For each difference:
+insert into C$_0CHECKED (
+  ID, NAME, CITY, BOSS, KM_REASON, KM_VALUE, KM_VANISHED
+) values (
+  :ID, :NAME, :CITY, :BOSS, :KM_REASON, :KM_VALUE, :KM_VANISHED
+);
+
+-- == Index work table [prepare, sql-to-sql, on dw]
+create index "C$_0CHECKED key" on C$_0CHECKED (ID);
+
+-- == Check target key [prepare, incremental-update, on dw]
+-- Only if no constraint keeps the key unique.
+-- Any row stops the run: the key is not unique in the target
+select ID
+from CHECKED T
+where ID is not null
+group by ID
+having count(*) > 1;
+
+-- == Drop old flow table [prepare, incremental-update, on dw]
+-- Ignores: not-found
+drop table if exists I$_CHECKED;
+
+-- == Create flow table [prepare, incremental-update, on dw]
+create table I$_CHECKED (
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  BOSS INTEGER,
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT,
+  IND_UPDATE VARCHAR(1)
+);
+
+-- == Insert flow into I$ table [prepare, incremental-update, on dw]
+insert into I$_CHECKED (
+  ID, NAME, CITY, BOSS, IND_UPDATE
+)
+select C0.ID, C0.NAME, C0.CITY, C0.BOSS, 'I'
+from (select * from C$_0CHECKED where KM_VANISHED is null) C0
+where C0.ID is not null
+  and not exists (
+    select 1 from CHECKED T
+    where T.ID = C0.ID
+      and (T.NAME, T.CITY, T.BOSS)
+      is (C0.NAME, C0.CITY, C0.BOSS)
+  );
+
+-- == Look for doubtful rows [prepare, incremental-update, on dw]
+select C0.ID
+from (select * from C$_0CHECKED where KM_VANISHED is null) C0
+group by C0.ID
+having count(*) > 1 or C0.ID is null
+  or count(KM_REASON) > 0;
+
+-- == Withdraw doubtful rows [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+delete from I$_CHECKED
+where (ID) in (
+  select C0.ID
+  from (select * from C$_0CHECKED where KM_VANISHED is null) C0
+  group by C0.ID
+  having count(*) > 1 or C0.ID is null
+    or count(KM_REASON) > 0
+);
+
+-- == Insert doubtful rows [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+insert into I$_CHECKED (
+  ID, NAME, CITY, BOSS, KM_REASON, KM_VALUE, IND_UPDATE
+)
+select ID, NAME, CITY, BOSS, KM_REASON, KM_VALUE, 'I'
+from (
+  select C0.*, count(*) over (partition by C0.ID) as KM_COPIES
+  from (select * from C$_0CHECKED where KM_VANISHED is null) C0
+) S
+where KM_COPIES > 1 or ID is null
+  or KM_REASON is not null;
+
+-- == Index flow table [prepare, incremental-update, on dw]
+create index "I$_CHECKED key" on I$_CHECKED (ID);
+
+-- == Insert deleted rows [prepare, sync, on dw]
+insert into I$_CHECKED (ID, IND_UPDATE)
+select T.ID, 'D'
+from CHECKED T
+where (T.ID) in (
+  select ID from C$_0CHECKED
+  where KM_VANISHED is not null
+)
+  and not exists (
+    select 1 from (select * from C$_0CHECKED where KM_VANISHED is null) C0
+    where C0.ID = T.ID
+  );
+
+-- == Delete previous summary [prepare, check, on dw]
+delete from SNP_CHECK_TAB
+where ORIGIN = 'shop.check' and ERR_TYPE = 'F';
+
+-- == Delete previous errors [prepare, check, on dw]
+delete from E$_CHECKED
+where ODI_ORIGIN = 'shop.check' and ODI_ERR_TYPE = 'F';
+
+-- == Reject values that do not fit [prepare, check, on dw]
+insert into E$_CHECKED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, BOSS, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'shop.check',
+  'TYPE', 'DT', S.KM_REASON,
+  S.ID, S.NAME, S.CITY, S.BOSS, KM_REASON, KM_VALUE
+from I$_CHECKED S
+where S.KM_REASON is not null;
+
+-- == Reject missing values [prepare, check, on dw]
+insert into E$_CHECKED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, BOSS, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'shop.check',
+  N.column1, 'NN', N.column1 || ' is NULL',
+  S.ID, S.NAME, S.CITY, S.BOSS, KM_REASON, KM_VALUE
+from I$_CHECKED S,
+  (values ('ID'), ('NAME')) N
+where (N.column1 = 'ID' and S.ID is null
+  or N.column1 = 'NAME' and S.NAME is null)
+  and S.KM_REASON is null
+  and IND_UPDATE <> 'D';
+
+-- == Reject failed conditions (CHECKED_ID_CK) [prepare, check, on dw]
+insert into E$_CHECKED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, BOSS, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'shop.check',
+  'CHECKED_ID_CK', 'CK', 'ID > 0 is false',
+  S.ID, S.NAME, S.CITY, S.BOSS, KM_REASON, KM_VALUE
+from I$_CHECKED S
+where not (ID > 0)
+  and IND_UPDATE <> 'D';
+
+-- == Reject failed conditions (named) [prepare, check, on dw]
+insert into E$_CHECKED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, BOSS, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'shop.check',
+  'named', 'CK', 'length(NAME) > 1 is false',
+  S.ID, S.NAME, S.CITY, S.BOSS, KM_REASON, KM_VALUE
+from I$_CHECKED S
+where not (length(NAME) > 1)
+  and IND_UPDATE <> 'D';
+
+-- == Reject repeated keys (CHECKED_PK) [prepare, check, on dw]
+insert into E$_CHECKED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, BOSS, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'shop.check',
+  'CHECKED_PK', 'PK', '(ID) is not unique',
+  S.ID, S.NAME, S.CITY, S.BOSS, KM_REASON, KM_VALUE
+from I$_CHECKED S
+where (ID) in (
+  select ID from I$_CHECKED S
+  where IND_UPDATE <> 'D'
+  group by ID
+  having count(*) > 1
+)
+  and IND_UPDATE <> 'D';
+
+-- == Reject repeated keys (CHECKED_NAME_UK) [prepare, check, on dw]
+insert into E$_CHECKED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, BOSS, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'shop.check',
+  'CHECKED_NAME_UK', 'AK', '(NAME) is not unique',
+  S.ID, S.NAME, S.CITY, S.BOSS, KM_REASON, KM_VALUE
+from I$_CHECKED S
+where (NAME) in (
+  select NAME from I$_CHECKED S
+  where IND_UPDATE <> 'D'
+  group by NAME
+  having count(*) > 1
+)
+  and IND_UPDATE <> 'D';
+
+-- == Reject keys that the target keeps (CHECKED_NAME_UK) [prepare, check, on dw]
+-- Repeats until it changes no row.
+insert into E$_CHECKED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, BOSS, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'shop.check',
+  'CHECKED_NAME_UK', 'AK', '(NAME) is not unique',
+  S.ID, S.NAME, S.CITY, S.BOSS, KM_REASON, KM_VALUE
+from I$_CHECKED S
+where S._rowid_ not in (
+  select ODI_ROW_ID from E$_CHECKED
+  where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'F'
+)
+  and IND_UPDATE <> 'D'
+  and exists (
+    select 1 from CHECKED T
+    where T.NAME = S.NAME
+      and not (T.ID = S.ID)
+  );
+
+-- == Reject orphans (CHECKED_CITY_FK) [prepare, check, on dw]
+-- Repeats until it changes no row.
+insert into E$_CHECKED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, BOSS, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'shop.check',
+  'CHECKED_CITY_FK', 'FK', '(CITY) has no parent in CITIES',
+  S.ID, S.NAME, S.CITY, S.BOSS, KM_REASON, KM_VALUE
+from I$_CHECKED S
+where S.CITY is not null
+  and IND_UPDATE <> 'D'
+  and S._rowid_ not in (
+    select ODI_ROW_ID from E$_CHECKED
+    where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'F'
+      and ODI_CONS_NAME = 'CHECKED_CITY_FK'
+  )
+  and not exists (
+    select 1 from CITIES P
+    where P.NAME = S.CITY
+  );
+
+-- == Reject orphans (CHECKED_BOSS_FK) [prepare, check, on dw]
+-- Repeats until it changes no row.
+insert into E$_CHECKED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, BOSS, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'shop.check',
+  'CHECKED_BOSS_FK', 'FK', '(BOSS) has no parent in CHECKED',
+  S.ID, S.NAME, S.CITY, S.BOSS, KM_REASON, KM_VALUE
+from I$_CHECKED S
+where S.BOSS is not null
+  and IND_UPDATE <> 'D'
+  and S._rowid_ not in (
+    select ODI_ROW_ID from E$_CHECKED
+    where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'F'
+      and ODI_CONS_NAME = 'CHECKED_BOSS_FK'
+  )
+  and not exists (
+    select 1 from CHECKED P
+    where P.ID = S.BOSS
+      and not exists (
+        select 1 from I$_CHECKED D
+        where D.IND_UPDATE = 'D' and D.ID = P.ID
+      )
+  )
+  and not exists (
+    select 1 from I$_CHECKED P
+    where P.ID = S.BOSS and P.IND_UPDATE <> 'D'
+      and P._rowid_ not in (
+        select ODI_ROW_ID from E$_CHECKED
+        where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'F'
+      )
+  );
+
+-- == Remove rejected rows [prepare, check, on dw]
+delete from I$_CHECKED as S
+where S._rowid_ in (
+  select ODI_ROW_ID from E$_CHECKED
+  where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'F'
+);
+
+-- == Summarize errors [prepare, check, on dw]
+-- Only if the reject total is above 0.
+insert into SNP_CHECK_TAB (
+  SCHEMA_NAME, RESOURCE_NAME, FULL_RES_NAME, ERR_TYPE, ERR_MESS, CHECK_DATE,
+  ORIGIN, CONS_NAME, CONS_TYPE, ERR_COUNT
+)
+select '', 'CHECKED', 'CHECKED',
+  ODI_ERR_TYPE, ODI_ERR_MESS, max(ODI_CHECK_DATE), ODI_ORIGIN, ODI_CONS_NAME,
+  ODI_CONS_TYPE, count(*)
+from E$_CHECKED
+where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ORIGIN = 'shop.check'
+  and ODI_ERR_TYPE = 'F'
+group by ODI_ERR_TYPE, ODI_ERR_MESS, ODI_ORIGIN, ODI_CONS_NAME, ODI_CONS_TYPE;
+
+-- == Flag rows for update [prepare, incremental-update, on dw]
+update I$_CHECKED as S
+set IND_UPDATE = 'U'
+where S.IND_UPDATE = 'I'
+  and exists (
+    select 1 from CHECKED T
+    where T.ID = S.ID
+  );
+
+-- == Withhold deletes [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+-- Any row warns: deletes are withheld, because a rejected row has no key and
+--   could be any of those rows
+delete from I$_CHECKED
+where IND_UPDATE = 'D'
+  and exists (
+    select 1 from (select * from C$_0CHECKED where KM_VANISHED is null) C0
+    where C0.ID is null
+  );
+
+-- == Check delete limit [prepare, incremental-update, on dw]
+-- Stops the run if this is over the delete limit.
+select count(*) from I$_CHECKED where IND_UPDATE = 'D';
+
+-- == Insert new rows [apply, incremental-update, on dw]
+insert into CHECKED (
+  ID, NAME, CITY, BOSS
+)
+select S.ID, S.NAME, S.CITY, S.BOSS
+from I$_CHECKED S
+where S.IND_UPDATE = 'I';
+
+-- == Update existing rows [apply, incremental-update, on dw]
+update CHECKED as T
+set NAME = S.NAME,
+  CITY = S.CITY,
+  BOSS = S.BOSS
+from I$_CHECKED S
+where S.IND_UPDATE = 'U'
+  and T.ID = S.ID;
+
+-- == Synchronize deletions [apply, sync, on dw]
+delete from CHECKED
+where (ID) in (
+  select ID from I$_CHECKED
+  where IND_UPDATE = 'D'
+);
+
+-- == Create check table [finish, check, on dw]
+-- Ignores: exists
+create table SNP_CHECK_TAB (
+  CATALOG_NAME VARCHAR(128),
+  SCHEMA_NAME VARCHAR(128),
+  RESOURCE_NAME VARCHAR(128),
+  FULL_RES_NAME VARCHAR(261),
+  ERR_TYPE VARCHAR(1),
+  ERR_MESS VARCHAR(250),
+  CHECK_DATE TIMESTAMP(0),
+  ORIGIN VARCHAR(250),
+  CONS_NAME VARCHAR(128),
+  CONS_TYPE VARCHAR(2),
+  ERR_COUNT NUMERIC(10,0)
+);
+
+-- == Create error table [finish, check, on dw]
+-- Ignores: exists
+create table E$_CHECKED (
+  ODI_ROW_ID,
+  ODI_ERR_TYPE VARCHAR(1),
+  ODI_ERR_MESS VARCHAR(250),
+  ODI_CHECK_DATE TIMESTAMP(0),
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  BOSS INTEGER,
+  ODI_ORIGIN VARCHAR(250),
+  ODI_CONS_NAME VARCHAR(128),
+  ODI_CONS_TYPE VARCHAR(2),
+  ODI_PK VARCHAR(32) primary key,
+  ODI_SESS_NO VARCHAR(36),
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT
+);
+
+-- == Delete previous summary [finish, check, on dw]
+delete from SNP_CHECK_TAB
+where ORIGIN = 'shop.check' and ERR_TYPE = 'S';
+
+-- == Delete previous errors [finish, check, on dw]
+delete from E$_CHECKED
+where ODI_ORIGIN = 'shop.check' and ODI_ERR_TYPE = 'S';
+
+-- == Reject missing values [finish, check, on dw]
+insert into E$_CHECKED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, BOSS
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, quote(S.ID), 'S', :KM_RUN_TIME,
+  'shop.check',
+  N.column1, 'NN', N.column1 || ' is NULL',
+  S.ID, S.NAME, S.CITY, S.BOSS
+from CHECKED S,
+  (values ('ID'), ('NAME')) N
+where (N.column1 = 'ID' and S.ID is null
+  or N.column1 = 'NAME' and S.NAME is null);
+
+-- == Reject failed conditions (CHECKED_ID_CK) [finish, check, on dw]
+insert into E$_CHECKED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, BOSS
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, quote(S.ID), 'S', :KM_RUN_TIME,
+  'shop.check',
+  'CHECKED_ID_CK', 'CK', 'ID > 0 is false',
+  S.ID, S.NAME, S.CITY, S.BOSS
+from CHECKED S
+where not (ID > 0);
+
+-- == Reject failed conditions (named) [finish, check, on dw]
+insert into E$_CHECKED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, BOSS
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, quote(S.ID), 'S', :KM_RUN_TIME,
+  'shop.check',
+  'named', 'CK', 'length(NAME) > 1 is false',
+  S.ID, S.NAME, S.CITY, S.BOSS
+from CHECKED S
+where not (length(NAME) > 1);
+
+-- == Reject repeated keys (CHECKED_PK) [finish, check, on dw]
+insert into E$_CHECKED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, BOSS
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, quote(S.ID), 'S', :KM_RUN_TIME,
+  'shop.check',
+  'CHECKED_PK', 'PK', '(ID) is not unique',
+  S.ID, S.NAME, S.CITY, S.BOSS
+from CHECKED S
+where (ID) in (
+  select ID from CHECKED S
+  group by ID
+  having count(*) > 1
+);
+
+-- == Reject repeated keys (CHECKED_NAME_UK) [finish, check, on dw]
+insert into E$_CHECKED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, BOSS
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, quote(S.ID), 'S', :KM_RUN_TIME,
+  'shop.check',
+  'CHECKED_NAME_UK', 'AK', '(NAME) is not unique',
+  S.ID, S.NAME, S.CITY, S.BOSS
+from CHECKED S
+where (NAME) in (
+  select NAME from CHECKED S
+  group by NAME
+  having count(*) > 1
+);
+
+-- == Reject orphans (CHECKED_CITY_FK) [finish, check, on dw]
+-- Repeats until it changes no row.
+insert into E$_CHECKED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, BOSS
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, quote(S.ID), 'S', :KM_RUN_TIME,
+  'shop.check',
+  'CHECKED_CITY_FK', 'FK', '(CITY) has no parent in CITIES',
+  S.ID, S.NAME, S.CITY, S.BOSS
+from CHECKED S
+where S.CITY is not null
+  and quote(S.ID) not in (
+    select ODI_ROW_ID from E$_CHECKED
+    where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'S'
+      and ODI_CONS_NAME = 'CHECKED_CITY_FK'
+  )
+  and not exists (
+    select 1 from CITIES P
+    where P.NAME = S.CITY
+  );
+
+-- == Reject orphans (CHECKED_BOSS_FK) [finish, check, on dw]
+-- Repeats until it changes no row.
+insert into E$_CHECKED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, BOSS
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, quote(S.ID), 'S', :KM_RUN_TIME,
+  'shop.check',
+  'CHECKED_BOSS_FK', 'FK', '(BOSS) has no parent in CHECKED',
+  S.ID, S.NAME, S.CITY, S.BOSS
+from CHECKED S
+where S.BOSS is not null
+  and quote(S.ID) not in (
+    select ODI_ROW_ID from E$_CHECKED
+    where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'S'
+      and ODI_CONS_NAME = 'CHECKED_BOSS_FK'
+  )
+  and not exists (
+    select 1 from CHECKED P
+    where P.ID = S.BOSS
+  );
+
+-- == Count bad rows [finish, check, on dw]
+select count(distinct ODI_ROW_ID) from (
+  select ODI_ROW_ID from E$_CHECKED
+  where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'S'
+) E;
+
+-- == Summarize errors [finish, check, on dw]
+-- Only if the reject total is above 0.
+insert into SNP_CHECK_TAB (
+  SCHEMA_NAME, RESOURCE_NAME, FULL_RES_NAME, ERR_TYPE, ERR_MESS, CHECK_DATE,
+  ORIGIN, CONS_NAME, CONS_TYPE, ERR_COUNT
+)
+select '', 'CHECKED', 'CHECKED',
+  ODI_ERR_TYPE, ODI_ERR_MESS, max(ODI_CHECK_DATE), ODI_ORIGIN, ODI_CONS_NAME,
+  ODI_CONS_TYPE, count(*)
+from E$_CHECKED
+where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ORIGIN = 'shop.check'
+  and ODI_ERR_TYPE = 'S'
+group by ODI_ERR_TYPE, ODI_ERR_MESS, ODI_ORIGIN, ODI_CONS_NAME, ODI_CONS_TYPE;
+
+-- == Drop work table [cleanup, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table if exists C$_0CHECKED;
+
+-- == Drop flow table [cleanup, incremental-update, on dw]
+-- Ignores: not-found
+drop table if exists I$_CHECKED;

@@ -1,0 +1,295 @@
+-- Mapping incremental-update loads dw.UPSERTED (sqlite)
+-- LKM sql-to-sql: named by the mapping
+-- IKM incremental-update
+
+-- == Create check table [prepare, check, on dw]
+-- Ignores: exists
+create table SNP_CHECK_TAB (
+  CATALOG_NAME VARCHAR(128),
+  SCHEMA_NAME VARCHAR(128),
+  RESOURCE_NAME VARCHAR(128),
+  FULL_RES_NAME VARCHAR(261),
+  ERR_TYPE VARCHAR(1),
+  ERR_MESS VARCHAR(250),
+  CHECK_DATE TIMESTAMP(0),
+  ORIGIN VARCHAR(250),
+  CONS_NAME VARCHAR(128),
+  CONS_TYPE VARCHAR(2),
+  ERR_COUNT NUMERIC(10,0)
+);
+
+-- == Create error table [prepare, check, on dw]
+-- Ignores: exists
+create table E$_UPSERTED (
+  ODI_ROW_ID,
+  ODI_ERR_TYPE VARCHAR(1),
+  ODI_ERR_MESS VARCHAR(250),
+  ODI_CHECK_DATE TIMESTAMP(0),
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  ODI_ORIGIN VARCHAR(250),
+  ODI_CONS_NAME VARCHAR(128),
+  ODI_CONS_TYPE VARCHAR(2),
+  ODI_PK VARCHAR(32) primary key,
+  ODI_SESS_NO VARCHAR(36),
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT
+);
+
+-- == Drop old work table [prepare, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table if exists C$_0UPSERTED;
+
+-- == Create work table [prepare, sql-to-sql, on dw]
+create table C$_0UPSERTED (
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT
+);
+
+-- == Load data [prepare, sql-to-sql, on dw]
+-- Read on erp:
+select CUSTOMERS.ID as ID, CUSTOMERS.NAME as NAME, CUSTOMERS.CITY as CITY
+from CUSTOMERS CUSTOMERS;
+-- For each row:
+insert into C$_0UPSERTED (
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+) values (
+  :ID, :NAME, :CITY, :KM_REASON, :KM_VALUE
+);
+
+-- == Index work table [prepare, sql-to-sql, on dw]
+create index "C$_0UPSERTED key" on C$_0UPSERTED (ID);
+
+-- == Check target key [prepare, incremental-update, on dw]
+-- Only if no constraint keeps the key unique.
+-- Any row stops the run: the key is not unique in the target
+select ID
+from UPSERTED T
+where ID is not null
+group by ID
+having count(*) > 1;
+
+-- == Drop old flow table [prepare, incremental-update, on dw]
+-- Ignores: not-found
+drop table if exists I$_UPSERTED;
+
+-- == Create flow table [prepare, incremental-update, on dw]
+create table I$_UPSERTED (
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40),
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT,
+  IND_UPDATE VARCHAR(1)
+);
+
+-- == Insert flow into I$ table [prepare, incremental-update, on dw]
+insert into I$_UPSERTED (
+  ID, NAME, CITY, IND_UPDATE
+)
+select C0.ID, C0.NAME, C0.CITY, 'I'
+from C$_0UPSERTED C0
+where C0.ID is not null
+  and (C0.ID) in (
+    select ID
+    from (
+      select C0.ID, C0.NAME, C0.CITY
+      from C$_0UPSERTED C0
+      except
+      select T.ID, T.NAME, T.CITY
+      from UPSERTED T
+    ) X
+  );
+
+-- == Look for doubtful rows [prepare, incremental-update, on dw]
+select C0.ID
+from C$_0UPSERTED C0
+group by C0.ID
+having count(*) > 1 or C0.ID is null
+  or count(KM_REASON) > 0;
+
+-- == Withdraw doubtful rows [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+delete from I$_UPSERTED
+where (ID) in (
+  select C0.ID
+  from C$_0UPSERTED C0
+  group by C0.ID
+  having count(*) > 1 or C0.ID is null
+    or count(KM_REASON) > 0
+);
+
+-- == Insert doubtful rows [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+insert into I$_UPSERTED (
+  ID, NAME, CITY, KM_REASON, KM_VALUE, IND_UPDATE
+)
+select ID, NAME, CITY, KM_REASON, KM_VALUE, 'I'
+from (
+  select C0.*, count(*) over (partition by C0.ID) as KM_COPIES
+  from C$_0UPSERTED C0
+) S
+where KM_COPIES > 1 or ID is null
+  or KM_REASON is not null;
+
+-- == Recycle previous errors [prepare, incremental-update, on dw]
+-- Ignores: not-found
+insert into I$_UPSERTED (
+  ID, NAME, CITY, KM_REASON, KM_VALUE, IND_UPDATE
+)
+select E.ID, E.NAME, E.CITY, E.KM_REASON, E.KM_VALUE, 'I'
+from E$_UPSERTED E
+where E.ID is not null
+  and E.ODI_PK in (
+    select min(ODI_PK) from E$_UPSERTED
+    where ODI_ORIGIN = 'shop.incremental-update' and ODI_ERR_TYPE = 'F'
+    group by ODI_SESS_NO, ODI_ROW_ID
+  )
+  and not exists (
+    select 1 from C$_0UPSERTED C0
+    where C0.ID = E.ID
+  );
+
+-- == Index flow table [prepare, incremental-update, on dw]
+create index "I$_UPSERTED key" on I$_UPSERTED (ID);
+
+-- == Delete previous summary [prepare, check, on dw]
+delete from SNP_CHECK_TAB
+where ORIGIN = 'shop.incremental-update' and ERR_TYPE = 'F';
+
+-- == Reject values that do not fit [prepare, check, on dw]
+insert into E$_UPSERTED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'shop.incremental-update',
+  'TYPE', 'DT', S.KM_REASON,
+  S.ID, S.NAME, S.CITY, KM_REASON, KM_VALUE
+from I$_UPSERTED S
+where S.KM_REASON is not null;
+
+-- == Reject missing values [prepare, check, on dw]
+insert into E$_UPSERTED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'shop.incremental-update',
+  N.column1, 'NN', N.column1 || ' is NULL',
+  S.ID, S.NAME, S.CITY, KM_REASON, KM_VALUE
+from I$_UPSERTED S,
+  (values ('ID'), ('NAME')) N
+where (N.column1 = 'ID' and S.ID is null
+  or N.column1 = 'NAME' and S.NAME is null)
+  and S.KM_REASON is null
+  and IND_UPDATE <> 'D';
+
+-- == Reject repeated keys (UPSERTED_PK) [prepare, check, on dw]
+insert into E$_UPSERTED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, NAME, CITY, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'shop.incremental-update',
+  'UPSERTED_PK', 'PK', '(ID) is not unique',
+  S.ID, S.NAME, S.CITY, KM_REASON, KM_VALUE
+from I$_UPSERTED S
+where (ID) in (
+  select ID from I$_UPSERTED S
+  where IND_UPDATE <> 'D'
+  group by ID
+  having count(*) > 1
+)
+  and IND_UPDATE <> 'D';
+
+-- == Remove rejected rows [prepare, check, on dw]
+delete from I$_UPSERTED as S
+where S._rowid_ in (
+  select ODI_ROW_ID from E$_UPSERTED
+  where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'F'
+);
+
+-- == Summarize errors [prepare, check, on dw]
+-- Only if the reject total is above 0.
+insert into SNP_CHECK_TAB (
+  SCHEMA_NAME, RESOURCE_NAME, FULL_RES_NAME, ERR_TYPE, ERR_MESS, CHECK_DATE,
+  ORIGIN, CONS_NAME, CONS_TYPE, ERR_COUNT
+)
+select '', 'UPSERTED', 'UPSERTED',
+  ODI_ERR_TYPE, ODI_ERR_MESS, max(ODI_CHECK_DATE), ODI_ORIGIN, ODI_CONS_NAME,
+  ODI_CONS_TYPE, count(*)
+from E$_UPSERTED
+where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ORIGIN = 'shop.incremental-update'
+  and ODI_ERR_TYPE = 'F'
+group by ODI_ERR_TYPE, ODI_ERR_MESS, ODI_ORIGIN, ODI_CONS_NAME, ODI_CONS_TYPE;
+
+-- == Delete superseded errors [prepare, check, on dw]
+-- Only if the reject total is above 0.
+delete from E$_UPSERTED
+where ODI_ORIGIN = 'shop.incremental-update' and ODI_ERR_TYPE = 'F'
+  and ODI_SESS_NO <> :KM_ATTEMPT_ID
+  and (ID) in (
+    select ID from E$_UPSERTED
+    where ODI_SESS_NO = :KM_ATTEMPT_ID
+  );
+
+-- == Flag rows for update [prepare, incremental-update, on dw]
+update I$_UPSERTED as S
+set IND_UPDATE = 'U'
+where S.IND_UPDATE = 'I'
+  and exists (
+    select 1 from UPSERTED T
+    where T.ID = S.ID
+  );
+
+-- == Withhold deletes [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+-- Any row warns: deletes are withheld, because a rejected row has no key and
+--   could be any of those rows
+delete from I$_UPSERTED
+where IND_UPDATE = 'D'
+  and exists (
+    select 1 from C$_0UPSERTED C0
+    where C0.ID is null
+  );
+
+-- == Check delete limit [prepare, incremental-update, on dw]
+-- Stops the run if this is over the delete limit.
+select count(*) from I$_UPSERTED where IND_UPDATE = 'D';
+
+-- == Delete recycled errors [apply, check, on dw]
+delete from E$_UPSERTED
+where ODI_ORIGIN = 'shop.incremental-update' and ODI_ERR_TYPE = 'F'
+  and ODI_SESS_NO <> :KM_ATTEMPT_ID;
+
+-- == Update existing rows [apply, incremental-update, on dw]
+update UPSERTED as T
+set NAME = S.NAME,
+  CITY = S.CITY
+from I$_UPSERTED S
+where S.IND_UPDATE = 'U'
+  and T.ID = S.ID;
+
+-- == Insert new rows [apply, incremental-update, on dw]
+insert into UPSERTED (
+  ID, NAME, CITY
+)
+select S.ID, S.NAME, S.CITY
+from I$_UPSERTED S
+where S.IND_UPDATE = 'I';
+
+-- == Drop work table [cleanup, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table if exists C$_0UPSERTED;
+
+-- == Drop flow table [cleanup, incremental-update, on dw]
+-- Ignores: not-found
+drop table if exists I$_UPSERTED;

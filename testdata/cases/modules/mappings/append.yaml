@@ -1,0 +1,4 @@
+source: erp.CUSTOMERS
+target: dw.RELOADED
+ikm: append
+options: {DELETE_ALL: true}

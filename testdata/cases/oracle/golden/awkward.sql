@@ -1,0 +1,346 @@
+-- Mapping awkward loads dw.A_NAME_OF_THIRTY_BYTES_EXACTLY (oracle)
+-- LKM compare: incremental-update needs only the rows that differ
+-- IKM incremental-update
+
+-- == Create check table [prepare, check, on dw]
+-- Ignores: exists
+create table STAGE.SNP_CHECK_TAB (
+  CATALOG_NAME VARCHAR2(128 CHAR),
+  SCHEMA_NAME VARCHAR2(128 CHAR),
+  RESOURCE_NAME VARCHAR2(128 CHAR),
+  FULL_RES_NAME VARCHAR2(261 CHAR),
+  ERR_TYPE VARCHAR2(1 CHAR),
+  ERR_MESS VARCHAR2(250 CHAR),
+  CHECK_DATE DATE,
+  ORIGIN VARCHAR2(250 CHAR),
+  CONS_NAME VARCHAR2(128 CHAR),
+  CONS_TYPE VARCHAR2(2 CHAR),
+  ERR_COUNT NUMBER(10,0)
+);
+
+-- == Create error table [prepare, check, on dw]
+-- Ignores: exists
+create table STAGE.E$_A_NAME_OF_THIRTY_B_BF93E1F0 (
+  ODI_ROW_ID UROWID,
+  ODI_ERR_TYPE VARCHAR2(1 CHAR),
+  ODI_ERR_MESS VARCHAR2(250 CHAR),
+  ODI_CHECK_DATE DATE,
+  ID NUMBER(10),
+  "LEVEL" NUMBER,
+  "Mixed Case" NVARCHAR2(20),
+  NOTE CLOB,
+  PHOTO BLOB,
+  SEEN TIMESTAMP(6) WITH TIME ZONE,
+    DOCUMENT CLOB,
+    ODI_ORIGIN VARCHAR2(250 CHAR),
+    ODI_CONS_NAME VARCHAR2(128 CHAR),
+    ODI_CONS_TYPE VARCHAR2(2 CHAR),
+    ODI_PK VARCHAR2(32 CHAR) primary key,
+    ODI_SESS_NO VARCHAR2(36 CHAR),
+    KM_REASON VARCHAR2(250 CHAR),
+    KM_VALUE CLOB
+);
+
+-- == Drop old work table [prepare, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table STAGE.C$_0A_NAME_OF_THIRTY__8154CDA7 purge;
+
+-- == Create work table [prepare, sql-to-sql, on dw]
+create table STAGE.C$_0A_NAME_OF_THIRTY__8154CDA7 (
+  ID NUMBER(10),
+  "LEVEL" NUMBER,
+  "Mixed Case" NVARCHAR2(20),
+  NOTE CLOB,
+  PHOTO BLOB,
+  SEEN TIMESTAMP(6) WITH TIME ZONE,
+    DOCUMENT CLOB,
+    KM_REASON VARCHAR2(250 CHAR),
+    KM_VALUE CLOB,
+    KM_VANISHED VARCHAR2(1 CHAR)
+) nologging;
+
+-- == Load data [prepare, compare, on dw]
+-- Read on erp:
+select AWKWARD.ID as ID, AWKWARD."LEVEL" as "LEVEL",
+  AWKWARD."Mixed Case" as "Mixed Case", AWKWARD.NOTE as NOTE,
+  AWKWARD.PHOTO as PHOTO,
+  nullif(to_char(sys_extract_utc(AWKWARD.SEEN), 'SYYYY-MM-DD HH24:MI:SS.FF9') || '+00:00',
+    '+00:00') as SEEN,
+  xmlserialize(content AWKWARD.DOCUMENT as clob) as DOCUMENT
+from ERP.AWKWARD AWKWARD;
+-- Compare with:
+select T.ID as ID, T."LEVEL" as "LEVEL", T."Mixed Case" as "Mixed Case",
+  T.NOTE as NOTE, T.PHOTO as PHOTO,
+  nullif(to_char(sys_extract_utc(T.SEEN), 'SYYYY-MM-DD HH24:MI:SS.FF9') || '+00:00',
+    '+00:00') as SEEN, xmlserialize(content T.DOCUMENT as clob) as DOCUMENT
+from DW.A_NAME_OF_THIRTY_BYTES_EXACTLY T;
+-- For each difference:
+insert into STAGE.C$_0A_NAME_OF_THIRTY__8154CDA7 (
+  ID, "LEVEL", "Mixed Case", NOTE, PHOTO, SEEN, DOCUMENT, KM_REASON, KM_VALUE,
+  KM_VANISHED
+) values (
+  :ID, :"LEVEL", :"Mixed Case", :NOTE, :PHOTO, :SEEN, :DOCUMENT, :KM_REASON,
+  :KM_VALUE, :KM_VANISHED
+);
+
+-- == Analyze work table [prepare, sql-to-sql, on dw]
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'C$_0A_NAME_OF_THIRTY__8154CDA7'
+  );
+end;
+/
+
+-- == Check target key [prepare, incremental-update, on dw]
+-- Only if no constraint keeps the key unique.
+-- Any row stops the run: the key is not unique in the target
+select ID
+from DW.A_NAME_OF_THIRTY_BYTES_EXACTLY T
+where ID is not null
+group by ID
+having count(*) > 1;
+
+-- == Drop old flow table [prepare, incremental-update, on dw]
+-- Ignores: not-found
+drop table STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00 purge;
+
+-- == Create flow table [prepare, incremental-update, on dw]
+create table STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00 (
+  ID NUMBER(10),
+  "LEVEL" NUMBER,
+  "Mixed Case" NVARCHAR2(20),
+  NOTE CLOB,
+  PHOTO BLOB,
+  SEEN TIMESTAMP(6) WITH TIME ZONE,
+    DOCUMENT CLOB,
+    KM_REASON VARCHAR2(250 CHAR),
+    KM_VALUE CLOB,
+    IND_UPDATE VARCHAR2(1 CHAR)
+) nologging;
+
+-- == Insert flow into I$ table [prepare, incremental-update, on dw]
+insert /*+ append */ into STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00 (
+  ID, "LEVEL", "Mixed Case", NOTE, PHOTO, SEEN, DOCUMENT, IND_UPDATE
+)
+select C0.ID, C0."LEVEL", C0."Mixed Case", C0.NOTE, C0.PHOTO, C0.SEEN,
+  C0.DOCUMENT, 'I'
+from (select * from STAGE.C$_0A_NAME_OF_THIRTY__8154CDA7 where KM_VANISHED is null) C0
+where C0.ID is not null
+  and not exists (
+    select 1 from DW.A_NAME_OF_THIRTY_BYTES_EXACTLY T
+    where T.ID = C0.ID
+      and decode(T."LEVEL", C0."LEVEL", 0, 1) = 0
+      and decode(T."Mixed Case", C0."Mixed Case", 0, 1) = 0
+      and decode(T.SEEN, C0.SEEN, 0, 1) = 0
+      and nvl(dbms_lob.getlength(T.NOTE), 0) = nvl(dbms_lob.getlength(C0.NOTE), 0)
+      and nvl(dbms_lob.compare(T.NOTE, C0.NOTE), 0) = 0
+      and nvl(dbms_lob.getlength(T.PHOTO), 0) = nvl(dbms_lob.getlength(C0.PHOTO), 0)
+      and nvl(dbms_lob.compare(T.PHOTO, C0.PHOTO), 0) = 0
+      and nvl(dbms_lob.getlength(xmlserialize(content T.DOCUMENT as clob)), 0) = nvl(dbms_lob.getlength(xmlserialize(content C0.DOCUMENT as clob)), 0)
+      and nvl(dbms_lob.compare(xmlserialize(content T.DOCUMENT as clob),
+        xmlserialize(content C0.DOCUMENT as clob)), 0) = 0
+  );
+
+-- == Look for doubtful rows [prepare, incremental-update, on dw]
+select C0.ID
+from (select * from STAGE.C$_0A_NAME_OF_THIRTY__8154CDA7 where KM_VANISHED is null) C0
+group by C0.ID
+having count(*) > 1 or C0.ID is null
+  or count(KM_REASON) > 0;
+
+-- == Withdraw doubtful rows [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+delete from STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00
+where (ID) in (
+  select C0.ID
+  from (select * from STAGE.C$_0A_NAME_OF_THIRTY__8154CDA7 where KM_VANISHED is null) C0
+  group by C0.ID
+  having count(*) > 1 or C0.ID is null
+    or count(KM_REASON) > 0
+);
+
+-- == Insert doubtful rows [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+insert into STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00 (
+  ID, "LEVEL", "Mixed Case", NOTE, PHOTO, SEEN, DOCUMENT, KM_REASON, KM_VALUE,
+  IND_UPDATE
+)
+select ID, "LEVEL", "Mixed Case", NOTE, PHOTO, SEEN, DOCUMENT, KM_REASON,
+  KM_VALUE, 'I'
+from (
+  select C0.*, count(*) over (partition by C0.ID) as KM_COPIES
+  from (select * from STAGE.C$_0A_NAME_OF_THIRTY__8154CDA7 where KM_VANISHED is null) C0
+) S
+where KM_COPIES > 1 or ID is null
+  or KM_REASON is not null;
+
+-- == Analyze flow table [prepare, incremental-update, on dw]
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'I$_A_NAME_OF_THIRTY_B_5CFB9B00'
+  );
+end;
+/
+
+-- == Delete previous summary [prepare, check, on dw]
+delete from STAGE.SNP_CHECK_TAB
+where ORIGIN = 'shop.awkward' and ERR_TYPE = 'F';
+
+-- == Delete previous errors [prepare, check, on dw]
+delete from STAGE.E$_A_NAME_OF_THIRTY_B_BF93E1F0
+where ODI_ORIGIN = 'shop.awkward' and ODI_ERR_TYPE = 'F';
+
+-- == Reject values that do not fit [prepare, check, on dw]
+insert into STAGE.E$_A_NAME_OF_THIRTY_B_BF93E1F0 (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, "LEVEL", "Mixed Case", NOTE, PHOTO, SEEN, DOCUMENT, KM_REASON, KM_VALUE
+)
+select rawtohex(sys_guid()), :KM_ATTEMPT_ID, S.rowid, 'F', :KM_RUN_TIME,
+  'shop.awkward',
+  'TYPE', 'DT', S.KM_REASON,
+  S.ID, S."LEVEL", S."Mixed Case", S.NOTE, S.PHOTO, S.SEEN, S.DOCUMENT,
+  KM_REASON, KM_VALUE
+from STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00 S
+where S.KM_REASON is not null;
+
+-- == Reject missing values [prepare, check, on dw]
+insert into STAGE.E$_A_NAME_OF_THIRTY_B_BF93E1F0 (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, "LEVEL", "Mixed Case", NOTE, PHOTO, SEEN, DOCUMENT, KM_REASON, KM_VALUE
+)
+select rawtohex(sys_guid()), :KM_ATTEMPT_ID, S.rowid, 'F', :KM_RUN_TIME,
+  'shop.awkward',
+  N.column1, 'NN', N.column1 || ' is NULL',
+  S.ID, S."LEVEL", S."Mixed Case", S.NOTE, S.PHOTO, S.SEEN, S.DOCUMENT,
+  KM_REASON, KM_VALUE
+from STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00 S,
+  (select 'ID' as column1 from dual) N
+where (N.column1 = 'ID' and S.ID is null)
+  and S.KM_REASON is null
+  and IND_UPDATE <> 'D';
+
+-- == Reject repeated keys (A_NAME_OF_THIRTY_BYTES_EXACTLY_PK) [prepare, check, on dw]
+insert into STAGE.E$_A_NAME_OF_THIRTY_B_BF93E1F0 (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  ID, "LEVEL", "Mixed Case", NOTE, PHOTO, SEEN, DOCUMENT, KM_REASON, KM_VALUE
+)
+select rawtohex(sys_guid()), :KM_ATTEMPT_ID, S.rowid, 'F', :KM_RUN_TIME,
+  'shop.awkward',
+  'A_NAME_OF_THIRTY_BYTES_EXACTLY_PK', 'PK', '(ID) is not unique',
+  S.ID, S."LEVEL", S."Mixed Case", S.NOTE, S.PHOTO, S.SEEN, S.DOCUMENT,
+  KM_REASON, KM_VALUE
+from STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00 S
+where (ID) in (
+  select ID from STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00 S
+  where IND_UPDATE <> 'D'
+  group by ID
+  having count(*) > 1
+)
+  and IND_UPDATE <> 'D';
+
+-- == Remove rejected rows [prepare, check, on dw]
+delete from STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00 S
+where S.rowid in (
+  select ODI_ROW_ID from STAGE.E$_A_NAME_OF_THIRTY_B_BF93E1F0
+  where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'F'
+);
+
+-- == Summarize errors [prepare, check, on dw]
+-- Only if the reject total is above 0.
+insert into STAGE.SNP_CHECK_TAB (
+  SCHEMA_NAME, RESOURCE_NAME, FULL_RES_NAME, ERR_TYPE, ERR_MESS, CHECK_DATE,
+  ORIGIN, CONS_NAME, CONS_TYPE, ERR_COUNT
+)
+select 'DW', 'A_NAME_OF_THIRTY_BYTES_EXACTLY',
+  'DW.A_NAME_OF_THIRTY_BYTES_EXACTLY',
+  ODI_ERR_TYPE, ODI_ERR_MESS, max(ODI_CHECK_DATE), ODI_ORIGIN, ODI_CONS_NAME,
+  ODI_CONS_TYPE, count(*)
+from STAGE.E$_A_NAME_OF_THIRTY_B_BF93E1F0
+where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ORIGIN = 'shop.awkward'
+  and ODI_ERR_TYPE = 'F'
+group by ODI_ERR_TYPE, ODI_ERR_MESS, ODI_ORIGIN, ODI_CONS_NAME, ODI_CONS_TYPE;
+
+-- == Flag rows for update [prepare, incremental-update, on dw]
+update STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00 S
+set IND_UPDATE = 'U'
+where S.IND_UPDATE = 'I'
+  and exists (
+    select 1 from DW.A_NAME_OF_THIRTY_BYTES_EXACTLY T
+    where T.ID = S.ID
+  );
+
+-- == Analyze flags [prepare, incremental-update, on dw]
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'I$_A_NAME_OF_THIRTY_B_5CFB9B00'
+  );
+end;
+/
+
+-- == Withhold deletes [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+-- Any row warns: deletes are withheld, because a rejected row has no key and
+--   could be any of those rows
+delete from STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00
+where IND_UPDATE = 'D'
+  and exists (
+    select 1 from (select * from STAGE.C$_0A_NAME_OF_THIRTY__8154CDA7 where KM_VANISHED is null) C0
+    where C0.ID is null
+  );
+
+-- == Check delete limit [prepare, incremental-update, on dw]
+-- Stops the run if this is over the delete limit.
+select count(*) from STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00 where IND_UPDATE = 'D';
+
+-- == Fill empty target [apply, incremental-update, on dw]
+-- Only if the target is empty, in place of the work tables and the other apply
+--   steps. The first bad row rolls it back, and they run after all.
+-- Read on erp:
+select AWKWARD.ID as ID, AWKWARD."LEVEL" as "LEVEL",
+  AWKWARD."Mixed Case" as "Mixed Case", AWKWARD.NOTE as NOTE,
+  AWKWARD.PHOTO as PHOTO,
+  nullif(to_char(sys_extract_utc(AWKWARD.SEEN), 'SYYYY-MM-DD HH24:MI:SS.FF9') || '+00:00',
+    '+00:00') as SEEN,
+  xmlserialize(content AWKWARD.DOCUMENT as clob) as DOCUMENT
+from ERP.AWKWARD AWKWARD;
+-- For each row:
+insert into DW.A_NAME_OF_THIRTY_BYTES_EXACTLY (
+  ID, "LEVEL", "Mixed Case", NOTE, PHOTO, SEEN, DOCUMENT
+) values (
+  :ID, :"LEVEL", :"Mixed Case", :NOTE, :PHOTO, :SEEN, :DOCUMENT
+);
+
+-- == Update existing rows [apply, incremental-update, on dw]
+merge into DW.A_NAME_OF_THIRTY_BYTES_EXACTLY T
+using (select * from STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00 where IND_UPDATE = 'U') S
+on (T.ID = S.ID)
+when matched then update
+set "LEVEL" = S."LEVEL",
+  "Mixed Case" = S."Mixed Case",
+  NOTE = S.NOTE,
+  PHOTO = S.PHOTO,
+  SEEN = S.SEEN,
+  DOCUMENT = xmlparse(content S.DOCUMENT);
+
+-- == Insert new rows [apply, incremental-update, on dw]
+insert into DW.A_NAME_OF_THIRTY_BYTES_EXACTLY (
+  ID, "LEVEL", "Mixed Case", NOTE, PHOTO, SEEN, DOCUMENT
+)
+select S.ID, S."LEVEL", S."Mixed Case", S.NOTE, S.PHOTO, S.SEEN,
+  xmlparse(content S.DOCUMENT)
+from STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00 S
+where S.IND_UPDATE = 'I';
+
+-- == Drop work table [cleanup, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table STAGE.C$_0A_NAME_OF_THIRTY__8154CDA7 purge;
+
+-- == Drop flow table [cleanup, incremental-update, on dw]
+-- Ignores: not-found
+drop table STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00 purge;

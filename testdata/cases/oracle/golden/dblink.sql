@@ -1,0 +1,271 @@
+-- Mapping dblink loads dw.ORDERS (oracle)
+-- LKM dblink: named by the mapping
+-- IKM sync
+
+-- == Create check table [prepare, check, on dw]
+-- Ignores: exists
+create table STAGE.SNP_CHECK_TAB (
+  CATALOG_NAME VARCHAR2(128 CHAR),
+  SCHEMA_NAME VARCHAR2(128 CHAR),
+  RESOURCE_NAME VARCHAR2(128 CHAR),
+  FULL_RES_NAME VARCHAR2(261 CHAR),
+  ERR_TYPE VARCHAR2(1 CHAR),
+  ERR_MESS VARCHAR2(250 CHAR),
+  CHECK_DATE DATE,
+  ORIGIN VARCHAR2(250 CHAR),
+  CONS_NAME VARCHAR2(128 CHAR),
+  CONS_TYPE VARCHAR2(2 CHAR),
+  ERR_COUNT NUMBER(10,0)
+);
+
+-- == Create error table [prepare, check, on dw]
+-- Ignores: exists
+create table STAGE.E$_ORDERS (
+  ODI_ROW_ID UROWID,
+  ODI_ERR_TYPE VARCHAR2(1 CHAR),
+  ODI_ERR_MESS VARCHAR2(250 CHAR),
+  ODI_CHECK_DATE DATE,
+  CODE VARCHAR2(10),
+  REGION VARCHAR2(20),
+  ODI_ORIGIN VARCHAR2(250 CHAR),
+  ODI_CONS_NAME VARCHAR2(128 CHAR),
+  ODI_CONS_TYPE VARCHAR2(2 CHAR),
+  ODI_PK VARCHAR2(32 CHAR) primary key,
+  ODI_SESS_NO VARCHAR2(36 CHAR),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB
+);
+
+-- == Drop old work table [prepare, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table STAGE.C$_0ORDERS purge;
+
+-- == Create work table [prepare, sql-to-sql, on dw]
+create table STAGE.C$_0ORDERS (
+  CODE VARCHAR2(10),
+  REGION VARCHAR2(20)
+) nologging;
+
+-- == Load data [prepare, dblink, on dw]
+insert /*+ append */ into STAGE.C$_0ORDERS (
+  CODE, REGION
+)
+select ORDERS.CODE as CODE, ORDERS.REGION as REGION
+from ERP.ORDERS@ERP_LINK ORDERS;
+
+-- == Analyze work table [prepare, sql-to-sql, on dw]
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'C$_0ORDERS'
+  );
+end;
+/
+
+-- == Check target key [prepare, incremental-update, on dw]
+-- Only if no constraint keeps the key unique.
+-- Any row stops the run: the key is not unique in the target
+select CODE
+from DW.ORDERS T
+where CODE is not null
+group by CODE
+having count(*) > 1;
+
+-- == Drop old flow table [prepare, incremental-update, on dw]
+-- Ignores: not-found
+drop table STAGE.I$_ORDERS purge;
+
+-- == Create flow table [prepare, incremental-update, on dw]
+create table STAGE.I$_ORDERS (
+  CODE VARCHAR2(10),
+  REGION VARCHAR2(20),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB,
+  IND_UPDATE VARCHAR2(1 CHAR)
+) nologging;
+
+-- == Insert flow into I$ table [prepare, incremental-update, on dw]
+insert /*+ append */ into STAGE.I$_ORDERS (
+  CODE, REGION, IND_UPDATE
+)
+select C0.CODE, C0.REGION, 'I'
+from STAGE.C$_0ORDERS C0
+where C0.CODE is not null
+  and not exists (
+    select 1 from DW.ORDERS T
+    where T.CODE = C0.CODE
+      and decode(T.REGION, C0.REGION, 0, 1) = 0
+  );
+
+-- == Look for doubtful rows [prepare, incremental-update, on dw]
+select C0.CODE
+from STAGE.C$_0ORDERS C0
+group by C0.CODE
+having count(*) > 1 or C0.CODE is null;
+
+-- == Withdraw doubtful rows [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+delete from STAGE.I$_ORDERS
+where (CODE) in (
+  select C0.CODE
+  from STAGE.C$_0ORDERS C0
+  group by C0.CODE
+  having count(*) > 1 or C0.CODE is null
+);
+
+-- == Insert doubtful rows [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+insert into STAGE.I$_ORDERS (
+  CODE, REGION, IND_UPDATE
+)
+select CODE, REGION, 'I'
+from (
+  select C0.*, count(*) over (partition by C0.CODE) as KM_COPIES
+  from STAGE.C$_0ORDERS C0
+) S
+where KM_COPIES > 1 or CODE is null;
+
+-- == Insert deleted rows [prepare, sync, on dw]
+insert into STAGE.I$_ORDERS (CODE, IND_UPDATE)
+select T.CODE, 'D'
+from DW.ORDERS T
+where T.CODE is not null
+  and not exists (
+    select 1 from STAGE.C$_0ORDERS C0
+    where C0.CODE = T.CODE
+  );
+
+-- == Analyze flow table [prepare, incremental-update, on dw]
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'I$_ORDERS'
+  );
+end;
+/
+
+-- == Delete previous summary [prepare, check, on dw]
+delete from STAGE.SNP_CHECK_TAB
+where ORIGIN = 'shop.dblink' and ERR_TYPE = 'F';
+
+-- == Delete previous errors [prepare, check, on dw]
+delete from STAGE.E$_ORDERS
+where ODI_ORIGIN = 'shop.dblink' and ODI_ERR_TYPE = 'F';
+
+-- == Reject missing values [prepare, check, on dw]
+insert into STAGE.E$_ORDERS (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  CODE, REGION
+)
+select rawtohex(sys_guid()), :KM_ATTEMPT_ID, S.rowid, 'F', :KM_RUN_TIME,
+  'shop.dblink',
+  N.column1, 'NN', N.column1 || ' is NULL',
+  S.CODE, S.REGION
+from STAGE.I$_ORDERS S,
+  (select 'CODE' as column1 from dual) N
+where (N.column1 = 'CODE' and S.CODE is null)
+  and IND_UPDATE <> 'D';
+
+-- == Reject repeated keys (ORDERS_PK) [prepare, check, on dw]
+insert into STAGE.E$_ORDERS (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  CODE, REGION
+)
+select rawtohex(sys_guid()), :KM_ATTEMPT_ID, S.rowid, 'F', :KM_RUN_TIME,
+  'shop.dblink',
+  'ORDERS_PK', 'PK', '(CODE) is not unique',
+  S.CODE, S.REGION
+from STAGE.I$_ORDERS S
+where (CODE) in (
+  select CODE from STAGE.I$_ORDERS S
+  where IND_UPDATE <> 'D'
+  group by CODE
+  having count(*) > 1
+)
+  and IND_UPDATE <> 'D';
+
+-- == Remove rejected rows [prepare, check, on dw]
+delete from STAGE.I$_ORDERS S
+where S.rowid in (
+  select ODI_ROW_ID from STAGE.E$_ORDERS
+  where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'F'
+);
+
+-- == Summarize errors [prepare, check, on dw]
+-- Only if the reject total is above 0.
+insert into STAGE.SNP_CHECK_TAB (
+  SCHEMA_NAME, RESOURCE_NAME, FULL_RES_NAME, ERR_TYPE, ERR_MESS, CHECK_DATE,
+  ORIGIN, CONS_NAME, CONS_TYPE, ERR_COUNT
+)
+select 'DW', 'ORDERS', 'DW.ORDERS',
+  ODI_ERR_TYPE, ODI_ERR_MESS, max(ODI_CHECK_DATE), ODI_ORIGIN, ODI_CONS_NAME,
+  ODI_CONS_TYPE, count(*)
+from STAGE.E$_ORDERS
+where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ORIGIN = 'shop.dblink'
+  and ODI_ERR_TYPE = 'F'
+group by ODI_ERR_TYPE, ODI_ERR_MESS, ODI_ORIGIN, ODI_CONS_NAME, ODI_CONS_TYPE;
+
+-- == Flag rows for update [prepare, incremental-update, on dw]
+update STAGE.I$_ORDERS S
+set IND_UPDATE = 'U'
+where S.IND_UPDATE = 'I'
+  and exists (
+    select 1 from DW.ORDERS T
+    where T.CODE = S.CODE
+  );
+
+-- == Analyze flags [prepare, incremental-update, on dw]
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'I$_ORDERS'
+  );
+end;
+/
+
+-- == Withhold deletes [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+-- Any row warns: deletes are withheld, because a rejected row has no key and
+--   could be any of those rows
+delete from STAGE.I$_ORDERS
+where IND_UPDATE = 'D'
+  and exists (
+    select 1 from STAGE.C$_0ORDERS C0
+    where C0.CODE is null
+  );
+
+-- == Check delete limit [prepare, incremental-update, on dw]
+-- Stops the run if this is over the delete limit.
+select count(*) from STAGE.I$_ORDERS where IND_UPDATE = 'D';
+
+-- == Synchronize deletions [apply, sync, on dw]
+delete from DW.ORDERS
+where (CODE) in (
+  select CODE from STAGE.I$_ORDERS
+  where IND_UPDATE = 'D'
+);
+
+-- == Update existing rows [apply, incremental-update, on dw]
+merge into DW.ORDERS T
+using (select * from STAGE.I$_ORDERS where IND_UPDATE = 'U') S
+on (T.CODE = S.CODE)
+when matched then update
+set REGION = S.REGION;
+
+-- == Insert new rows [apply, incremental-update, on dw]
+insert into DW.ORDERS (
+  CODE, REGION
+)
+select S.CODE, S.REGION
+from STAGE.I$_ORDERS S
+where S.IND_UPDATE = 'I';
+
+-- == Drop work table [cleanup, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table STAGE.C$_0ORDERS purge;
+
+-- == Drop flow table [cleanup, incremental-update, on dw]
+-- Ignores: not-found
+drop table STAGE.I$_ORDERS purge;

@@ -1,0 +1,300 @@
+-- Mapping one-server loads dw.NUMBERED (oracle)
+-- LKM sql-to-sql: source and target are on one server
+-- IKM sync
+-- max_rejects: 1%
+-- Sequence ORDER_SEQ on dw: select DW.ORDER_S.nextval from dual connect by
+--   level <= :KM_COUNT
+
+-- == Create check table [prepare, check, on dw]
+-- Ignores: exists
+create table STAGE.SNP_CHECK_TAB (
+  CATALOG_NAME VARCHAR2(128 CHAR),
+  SCHEMA_NAME VARCHAR2(128 CHAR),
+  RESOURCE_NAME VARCHAR2(128 CHAR),
+  FULL_RES_NAME VARCHAR2(261 CHAR),
+  ERR_TYPE VARCHAR2(1 CHAR),
+  ERR_MESS VARCHAR2(250 CHAR),
+  CHECK_DATE DATE,
+  ORIGIN VARCHAR2(250 CHAR),
+  CONS_NAME VARCHAR2(128 CHAR),
+  CONS_TYPE VARCHAR2(2 CHAR),
+  ERR_COUNT NUMBER(10,0)
+);
+
+-- == Create error table [prepare, check, on dw]
+-- Ignores: exists
+create table STAGE.E$_NUMBERED (
+  ODI_ROW_ID UROWID,
+  ODI_ERR_TYPE VARCHAR2(1 CHAR),
+  ODI_ERR_MESS VARCHAR2(250 CHAR),
+  ODI_CHECK_DATE DATE,
+  CODE VARCHAR2(10),
+  REGION VARCHAR2(20),
+  SK NUMBER,
+  LOADED_AT DATE,
+  ODI_ORIGIN VARCHAR2(250 CHAR),
+  ODI_CONS_NAME VARCHAR2(128 CHAR),
+  ODI_CONS_TYPE VARCHAR2(2 CHAR),
+  ODI_PK VARCHAR2(32 CHAR) primary key,
+  ODI_SESS_NO VARCHAR2(36 CHAR),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB
+);
+
+-- == Drop old work table [prepare, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table STAGE.C$_0NUMBERED purge;
+
+-- == Create work table [prepare, sql-to-sql, on dw]
+create table STAGE.C$_0NUMBERED (
+  CODE VARCHAR2(10),
+  REGION VARCHAR2(20)
+) nologging;
+
+-- == Load data [prepare, sql-to-sql, on dw]
+insert /*+ append */ into STAGE.C$_0NUMBERED (
+  CODE, REGION
+)
+select ORDERS.CODE as CODE, ORDERS.REGION as REGION
+from ODS.ORDERS ORDERS
+where (REGION = :REGION);
+
+-- == Analyze work table [prepare, sql-to-sql, on dw]
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'C$_0NUMBERED'
+  );
+end;
+/
+
+-- == Check target key [prepare, incremental-update, on dw]
+-- Only if no constraint keeps the key unique.
+-- Any row stops the run: the key is not unique in the target
+select CODE
+from DW.NUMBERED T
+where CODE is not null
+group by CODE
+having count(*) > 1;
+
+-- == Drop old flow table [prepare, incremental-update, on dw]
+-- Ignores: not-found
+drop table STAGE.I$_NUMBERED purge;
+
+-- == Create flow table [prepare, incremental-update, on dw]
+create table STAGE.I$_NUMBERED (
+  CODE VARCHAR2(10),
+  REGION VARCHAR2(20),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB,
+  IND_UPDATE VARCHAR2(1 CHAR)
+) nologging;
+
+-- == Insert flow into I$ table [prepare, incremental-update, on dw]
+insert /*+ append */ into STAGE.I$_NUMBERED (
+  CODE, REGION, IND_UPDATE
+)
+select C0.CODE, C0.REGION, 'I'
+from STAGE.C$_0NUMBERED C0
+where C0.CODE is not null
+  and not exists (
+    select 1 from DW.NUMBERED T
+    where T.CODE = C0.CODE
+      and decode(T.REGION, C0.REGION, 0, 1) = 0
+  );
+
+-- == Look for doubtful rows [prepare, incremental-update, on dw]
+select C0.CODE
+from STAGE.C$_0NUMBERED C0
+group by C0.CODE
+having count(*) > 1 or C0.CODE is null;
+
+-- == Withdraw doubtful rows [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+delete from STAGE.I$_NUMBERED
+where (CODE) in (
+  select C0.CODE
+  from STAGE.C$_0NUMBERED C0
+  group by C0.CODE
+  having count(*) > 1 or C0.CODE is null
+);
+
+-- == Insert doubtful rows [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+insert into STAGE.I$_NUMBERED (
+  CODE, REGION, IND_UPDATE
+)
+select CODE, REGION, 'I'
+from (
+  select C0.*, count(*) over (partition by C0.CODE) as KM_COPIES
+  from STAGE.C$_0NUMBERED C0
+) S
+where KM_COPIES > 1 or CODE is null;
+
+-- == Insert deleted rows [prepare, sync, on dw]
+insert into STAGE.I$_NUMBERED (CODE, IND_UPDATE)
+select T.CODE, 'D'
+from DW.NUMBERED T
+where T.CODE is not null
+  and (REGION = 'O''Hare')
+  and not exists (
+    select 1 from STAGE.C$_0NUMBERED C0
+    where C0.CODE = T.CODE
+  );
+
+-- == Analyze flow table [prepare, incremental-update, on dw]
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'I$_NUMBERED'
+  );
+end;
+/
+
+-- == Delete previous summary [prepare, check, on dw]
+delete from STAGE.SNP_CHECK_TAB
+where ORIGIN = 'shop.one-server' and ERR_TYPE = 'F';
+
+-- == Delete previous errors [prepare, check, on dw]
+delete from STAGE.E$_NUMBERED
+where ODI_ORIGIN = 'shop.one-server' and ODI_ERR_TYPE = 'F';
+
+-- == Reject missing values [prepare, check, on dw]
+insert into STAGE.E$_NUMBERED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  CODE, REGION
+)
+select rawtohex(sys_guid()), :KM_ATTEMPT_ID, S.rowid, 'F', :KM_RUN_TIME,
+  'shop.one-server',
+  N.column1, 'NN', N.column1 || ' is NULL',
+  S.CODE, S.REGION
+from STAGE.I$_NUMBERED S,
+  (select 'CODE' as column1 from dual) N
+where (N.column1 = 'CODE' and S.CODE is null)
+  and IND_UPDATE <> 'D';
+
+-- == Reject repeated keys (UPDATE_KEY) [prepare, check, on dw]
+insert into STAGE.E$_NUMBERED (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  CODE, REGION
+)
+select rawtohex(sys_guid()), :KM_ATTEMPT_ID, S.rowid, 'F', :KM_RUN_TIME,
+  'shop.one-server',
+  'UPDATE_KEY', 'AK', '(CODE) is not unique',
+  S.CODE, S.REGION
+from STAGE.I$_NUMBERED S
+where (CODE) in (
+  select CODE from STAGE.I$_NUMBERED S
+  where IND_UPDATE <> 'D'
+  group by CODE
+  having count(*) > 1
+)
+  and IND_UPDATE <> 'D';
+
+-- == Remove rejected rows [prepare, check, on dw]
+delete from STAGE.I$_NUMBERED S
+where S.rowid in (
+  select ODI_ROW_ID from STAGE.E$_NUMBERED
+  where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'F'
+);
+
+-- == Summarize errors [prepare, check, on dw]
+-- Only if the reject total is above 0.
+insert into STAGE.SNP_CHECK_TAB (
+  SCHEMA_NAME, RESOURCE_NAME, FULL_RES_NAME, ERR_TYPE, ERR_MESS, CHECK_DATE,
+  ORIGIN, CONS_NAME, CONS_TYPE, ERR_COUNT
+)
+select 'DW', 'NUMBERED', 'DW.NUMBERED',
+  ODI_ERR_TYPE, ODI_ERR_MESS, max(ODI_CHECK_DATE), ODI_ORIGIN, ODI_CONS_NAME,
+  ODI_CONS_TYPE, count(*)
+from STAGE.E$_NUMBERED
+where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ORIGIN = 'shop.one-server'
+  and ODI_ERR_TYPE = 'F'
+group by ODI_ERR_TYPE, ODI_ERR_MESS, ODI_ORIGIN, ODI_CONS_NAME, ODI_CONS_TYPE;
+
+-- == Flag rows for update [prepare, incremental-update, on dw]
+update STAGE.I$_NUMBERED S
+set IND_UPDATE = 'U'
+where S.IND_UPDATE = 'I'
+  and exists (
+    select 1 from DW.NUMBERED T
+    where T.CODE = S.CODE
+  );
+
+-- == Analyze flags [prepare, incremental-update, on dw]
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'I$_NUMBERED'
+  );
+end;
+/
+
+-- == Check scope [prepare, incremental-update, on dw]
+-- Any row stops the run: a key of the source belongs to a target row outside
+--   the mapping's scope
+select CODE
+from DW.NUMBERED T
+where case when (REGION = 'O''Hare') then 0 else 1 end = 1
+  and (CODE) in (
+    select CODE
+    from STAGE.I$_NUMBERED
+    where IND_UPDATE <> 'D'
+  );
+
+-- == Spare rows outside the scope [prepare, incremental-update, on dw]
+delete from STAGE.I$_NUMBERED S
+where S.IND_UPDATE = 'D'
+  and not exists (
+    select 1 from DW.NUMBERED T
+    where T.CODE = S.CODE
+      and (REGION = 'O''Hare')
+  );
+
+-- == Withhold deletes [prepare, incremental-update, on dw]
+-- Only if "Look for doubtful rows" had rows.
+-- Any row warns: deletes are withheld, because a rejected row has no key and
+--   could be any of those rows
+delete from STAGE.I$_NUMBERED
+where IND_UPDATE = 'D'
+  and exists (
+    select 1 from STAGE.C$_0NUMBERED C0
+    where C0.CODE is null
+  );
+
+-- == Check delete limit [prepare, incremental-update, on dw]
+-- Stops the run if this is over the delete limit.
+select count(*) from STAGE.I$_NUMBERED where IND_UPDATE = 'D';
+
+-- == Synchronize deletions [apply, sync, on dw]
+delete from DW.NUMBERED
+where (CODE) in (
+  select CODE from STAGE.I$_NUMBERED
+  where IND_UPDATE = 'D'
+);
+
+-- == Update existing rows [apply, incremental-update, on dw]
+merge into DW.NUMBERED T
+using (select * from STAGE.I$_NUMBERED where IND_UPDATE = 'U') S
+on (T.CODE = S.CODE)
+when matched then update
+set REGION = S.REGION,
+  LOADED_AT = :KM_RUN_TIME;
+
+-- == Insert new rows [apply, incremental-update, on dw]
+insert into DW.NUMBERED (
+  CODE, REGION, SK, LOADED_AT
+)
+select S.CODE, S.REGION, DW.ORDER_S.nextval, :KM_RUN_TIME
+from STAGE.I$_NUMBERED S
+where S.IND_UPDATE = 'I';
+
+-- == Drop work table [cleanup, sql-to-sql, on dw]
+-- Ignores: not-found
+drop table STAGE.C$_0NUMBERED purge;
+
+-- == Drop flow table [cleanup, incremental-update, on dw]
+-- Ignores: not-found
+drop table STAGE.I$_NUMBERED purge;

@@ -1,0 +1,2 @@
+source: erp.AWKWARD
+target: dw.A_NAME_OF_THIRTY_BYTES_EXACTLY

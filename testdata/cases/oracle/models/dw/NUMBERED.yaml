@@ -1,0 +1,6 @@
+columns:
+  CODE: VARCHAR2(10) NOT NULL
+  REGION: VARCHAR2(20)
+  SK: NUMBER NOT NULL
+  LOADED_AT: DATE
+primary_key: [SK]

@@ -1,0 +1,4 @@
+columns:
+  CODE: VARCHAR2(10) NOT NULL
+  REGION: VARCHAR2(20)
+primary_key: [CODE]

@@ -1,0 +1,504 @@
+-- Mapping dblink loads dw.ORDERS.
+-- Connect as the login of dw. The script takes no lock and writes no history,
+-- so run it only while km is not loading the same table.
+whenever sqlerror exit failure rollback
+whenever oserror exit failure rollback
+set define off
+set sqlblanklines on
+set serveroutput on
+set autocommit on
+
+variable KM_RUN_ID varchar2(100)
+variable KM_RUN_TIME varchar2(100)
+variable KM_ATTEMPT_ID varchar2(100)
+variable KM_READ number
+variable KM_INSERT number
+variable KM_UPDATE number
+variable KM_DELETE number
+variable KM_REJECT number
+variable KM_IN_SCOPE number
+variable KM_ROWS_1 number
+alter session set nls_date_format = 'YYYY-MM-DD HH24:MI:SS' nls_timestamp_format = 'YYYY-MM-DD HH24:MI:SS.FF' nls_numeric_characters = '.,';
+begin
+  :KM_RUN_TIME := to_char(systimestamp, 'YYYY-MM-DD HH24:MI:SS.FF6TZH:TZM');
+  :KM_ATTEMPT_ID := to_char(systimestamp, 'YYYYMMDDHH24MISSFF4');
+  :KM_RUN_ID := 'script-' || :KM_ATTEMPT_ID;
+  :KM_READ := 0;
+  :KM_INSERT := 0;
+  :KM_UPDATE := 0;
+  :KM_DELETE := 0;
+  :KM_REJECT := 0;
+  :KM_IN_SCOPE := 0;
+  :KM_ROWS_1 := 0;
+end;
+/
+
+-- Create check table (prepare)
+declare
+  n number := 0;
+begin
+  begin
+    execute immediate 'create table STAGE.SNP_CHECK_TAB (
+      CATALOG_NAME VARCHAR2(128 CHAR),
+      SCHEMA_NAME VARCHAR2(128 CHAR),
+      RESOURCE_NAME VARCHAR2(128 CHAR),
+      FULL_RES_NAME VARCHAR2(261 CHAR),
+      ERR_TYPE VARCHAR2(1 CHAR),
+      ERR_MESS VARCHAR2(250 CHAR),
+      CHECK_DATE DATE,
+      ORIGIN VARCHAR2(250 CHAR),
+      CONS_NAME VARCHAR2(128 CHAR),
+      CONS_TYPE VARCHAR2(2 CHAR),
+      ERR_COUNT NUMBER(10,0)
+    )';
+    n := sql%rowcount;
+  exception when others then
+    if sqlcode not in (-955, -1408, -1430, -2260, -2261, -2264, -2275) then
+      raise;
+    end if;
+  end;
+end;
+/
+
+-- Create error table (prepare)
+declare
+  n number := 0;
+begin
+  begin
+    execute immediate 'create table STAGE.E$_ORDERS (
+      ODI_ROW_ID UROWID,
+      ODI_ERR_TYPE VARCHAR2(1 CHAR),
+      ODI_ERR_MESS VARCHAR2(250 CHAR),
+      ODI_CHECK_DATE DATE,
+      CODE VARCHAR2(10),
+      REGION VARCHAR2(20),
+      ODI_ORIGIN VARCHAR2(250 CHAR),
+      ODI_CONS_NAME VARCHAR2(128 CHAR),
+      ODI_CONS_TYPE VARCHAR2(2 CHAR),
+      ODI_PK VARCHAR2(32 CHAR) primary key,
+      ODI_SESS_NO VARCHAR2(36 CHAR),
+      KM_REASON VARCHAR2(250 CHAR),
+      KM_VALUE CLOB
+    )';
+    n := sql%rowcount;
+  exception when others then
+    if sqlcode not in (-955, -1408, -1430, -2260, -2261, -2264, -2275) then
+      raise;
+    end if;
+  end;
+end;
+/
+
+-- Drop old work table (prepare)
+declare
+  n number := 0;
+begin
+  begin
+    execute immediate 'drop table STAGE.C$_0ORDERS purge';
+    n := sql%rowcount;
+  exception when others then
+    if sqlcode not in (-942, -1418, -1432, -1434, -2289, -2443, -4043, -4080) then
+      raise;
+    end if;
+  end;
+end;
+/
+
+-- Create work table (prepare)
+create table STAGE.C$_0ORDERS (
+  CODE VARCHAR2(10),
+  REGION VARCHAR2(20)
+) nologging;
+
+-- Load data (prepare)
+declare
+  n number := 0;
+begin
+  insert /*+ append */ into STAGE.C$_0ORDERS (
+    CODE, REGION
+  )
+  select ORDERS.CODE as CODE, ORDERS.REGION as REGION
+  from ERP.ORDERS@ERP_LINK ORDERS;
+  n := sql%rowcount;
+  :KM_READ := :KM_READ + n;
+end;
+/
+
+-- Analyze work table (prepare)
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'C$_0ORDERS'
+  );
+end;
+/
+
+-- Check target key (prepare)
+declare
+  n number := 0;
+begin
+  select count(*) into n from (
+    select CODE
+    from DW.ORDERS T
+    where CODE is not null
+    group by CODE
+    having count(*) > 1
+  );
+  if n > 0 then
+    raise_application_error(-20001, 'the key is not unique in the target');
+  end if;
+end;
+/
+
+-- Drop old flow table (prepare)
+declare
+  n number := 0;
+begin
+  begin
+    execute immediate 'drop table STAGE.I$_ORDERS purge';
+    n := sql%rowcount;
+  exception when others then
+    if sqlcode not in (-942, -1418, -1432, -1434, -2289, -2443, -4043, -4080) then
+      raise;
+    end if;
+  end;
+end;
+/
+
+-- Create flow table (prepare)
+create table STAGE.I$_ORDERS (
+  CODE VARCHAR2(10),
+  REGION VARCHAR2(20),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB,
+  IND_UPDATE VARCHAR2(1 CHAR)
+) nologging;
+
+-- Insert flow into I$ table (prepare)
+insert /*+ append */ into STAGE.I$_ORDERS (
+  CODE, REGION, IND_UPDATE
+)
+select C0.CODE, C0.REGION, 'I'
+from STAGE.C$_0ORDERS C0
+where C0.CODE is not null
+  and not exists (
+    select 1 from DW.ORDERS T
+    where T.CODE = C0.CODE
+      and decode(T.REGION, C0.REGION, 0, 1) = 0
+  );
+
+-- Look for doubtful rows (prepare)
+declare
+  n number := 0;
+begin
+  select count(*) into n from (
+    select C0.CODE
+    from STAGE.C$_0ORDERS C0
+    group by C0.CODE
+    having count(*) > 1 or C0.CODE is null
+  );
+  :KM_ROWS_1 := n;
+end;
+/
+
+-- Withdraw doubtful rows (prepare)
+declare
+  n number := 0;
+begin
+  if :KM_ROWS_1 > 0 then
+    delete from STAGE.I$_ORDERS
+    where (CODE) in (
+      select C0.CODE
+      from STAGE.C$_0ORDERS C0
+      group by C0.CODE
+      having count(*) > 1 or C0.CODE is null
+    );
+    n := sql%rowcount;
+  end if;
+end;
+/
+
+-- Insert doubtful rows (prepare)
+declare
+  n number := 0;
+begin
+  if :KM_ROWS_1 > 0 then
+    insert into STAGE.I$_ORDERS (
+      CODE, REGION, IND_UPDATE
+    )
+    select CODE, REGION, 'I'
+    from (
+      select C0.*, count(*) over (partition by C0.CODE) as KM_COPIES
+      from STAGE.C$_0ORDERS C0
+    ) S
+    where KM_COPIES > 1 or CODE is null;
+    n := sql%rowcount;
+  end if;
+end;
+/
+
+-- Insert deleted rows (prepare)
+insert into STAGE.I$_ORDERS (CODE, IND_UPDATE)
+select T.CODE, 'D'
+from DW.ORDERS T
+where T.CODE is not null
+  and not exists (
+    select 1 from STAGE.C$_0ORDERS C0
+    where C0.CODE = T.CODE
+  );
+
+-- Analyze flow table (prepare)
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'I$_ORDERS'
+  );
+end;
+/
+
+-- Delete previous summary (prepare)
+delete from STAGE.SNP_CHECK_TAB
+where ORIGIN = 'shop.dblink' and ERR_TYPE = 'F';
+
+-- Delete previous errors (prepare)
+delete from STAGE.E$_ORDERS
+where ODI_ORIGIN = 'shop.dblink' and ODI_ERR_TYPE = 'F';
+
+-- Reject missing values (prepare)
+insert into STAGE.E$_ORDERS (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  CODE, REGION
+)
+select rawtohex(sys_guid()), :KM_ATTEMPT_ID, S.rowid, 'F', to_timestamp_tz(:KM_RUN_TIME, 'YYYY-MM-DD HH24:MI:SS.FF6TZH:TZM'),
+  'shop.dblink',
+  N.column1, 'NN', N.column1 || ' is NULL',
+  S.CODE, S.REGION
+from STAGE.I$_ORDERS S,
+  (select 'CODE' as column1 from dual) N
+where (N.column1 = 'CODE' and S.CODE is null)
+  and IND_UPDATE <> 'D';
+
+-- Reject repeated keys (ORDERS_PK) (prepare)
+insert into STAGE.E$_ORDERS (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  CODE, REGION
+)
+select rawtohex(sys_guid()), :KM_ATTEMPT_ID, S.rowid, 'F', to_timestamp_tz(:KM_RUN_TIME, 'YYYY-MM-DD HH24:MI:SS.FF6TZH:TZM'),
+  'shop.dblink',
+  'ORDERS_PK', 'PK', '(CODE) is not unique',
+  S.CODE, S.REGION
+from STAGE.I$_ORDERS S
+where (CODE) in (
+  select CODE from STAGE.I$_ORDERS S
+  where IND_UPDATE <> 'D'
+  group by CODE
+  having count(*) > 1
+)
+  and IND_UPDATE <> 'D';
+
+-- Remove rejected rows (prepare)
+declare
+  n number := 0;
+begin
+  delete from STAGE.I$_ORDERS S
+  where S.rowid in (
+    select ODI_ROW_ID from STAGE.E$_ORDERS
+    where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'F'
+  );
+  n := sql%rowcount;
+  :KM_REJECT := :KM_REJECT + n;
+end;
+/
+
+-- Summarize errors (prepare)
+declare
+  n number := 0;
+begin
+  if :KM_REJECT > 0 then
+    insert into STAGE.SNP_CHECK_TAB (
+      SCHEMA_NAME, RESOURCE_NAME, FULL_RES_NAME, ERR_TYPE, ERR_MESS, CHECK_DATE,
+      ORIGIN, CONS_NAME, CONS_TYPE, ERR_COUNT
+    )
+    select 'DW', 'ORDERS', 'DW.ORDERS',
+      ODI_ERR_TYPE, ODI_ERR_MESS, max(ODI_CHECK_DATE), ODI_ORIGIN, ODI_CONS_NAME,
+      ODI_CONS_TYPE, count(*)
+    from STAGE.E$_ORDERS
+    where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ORIGIN = 'shop.dblink'
+      and ODI_ERR_TYPE = 'F'
+    group by ODI_ERR_TYPE, ODI_ERR_MESS, ODI_ORIGIN, ODI_CONS_NAME, ODI_CONS_TYPE;
+    n := sql%rowcount;
+  end if;
+end;
+/
+
+-- Flag rows for update (prepare)
+update STAGE.I$_ORDERS S
+set IND_UPDATE = 'U'
+where S.IND_UPDATE = 'I'
+  and exists (
+    select 1 from DW.ORDERS T
+    where T.CODE = S.CODE
+  );
+
+-- Analyze flags (prepare)
+begin
+  dbms_stats.gather_table_stats(
+    ownname => 'STAGE',
+    tabname => 'I$_ORDERS'
+  );
+end;
+/
+
+-- Withhold deletes (prepare)
+declare
+  n number := 0;
+begin
+  if :KM_ROWS_1 > 0 then
+    delete from STAGE.I$_ORDERS
+    where IND_UPDATE = 'D'
+      and exists (
+        select 1 from STAGE.C$_0ORDERS C0
+        where C0.CODE is null
+      );
+    n := sql%rowcount;
+    if n > 0 then
+      dbms_output.put_line('deletes are withheld, because a rejected row has no key and could be any of those rows');
+    end if;
+  end if;
+end;
+/
+
+-- Check delete limit (prepare)
+declare
+  n number := 0;
+begin
+  select (
+    select count(*) from STAGE.I$_ORDERS where IND_UPDATE = 'D'
+  ) into n from dual;
+  select (
+    select count(*) from STAGE.C$_0ORDERS C0
+  ) into :KM_READ from dual;
+  select (
+    select count(*) from DW.ORDERS T
+  ) into :KM_IN_SCOPE from dual;
+  if n > 0 and :KM_READ = 0 then
+    raise_application_error(-20001, 'the run would delete ' || n || ' of ' || :KM_IN_SCOPE || ' rows, because the source is empty; set max_deletes to allow it');
+  end if;
+  if n > 10 and n * 100 > 20 * :KM_IN_SCOPE then
+    raise_application_error(-20001, 'the run would delete ' || n || ' of ' || :KM_IN_SCOPE || ' rows, more than the default limit of 20%; set max_deletes to allow it');
+  end if;
+end;
+/
+
+-- Count, and check the limit on rejected rows
+begin
+  select (
+    select count(*) from STAGE.C$_0ORDERS C0
+  ) into :KM_READ from dual;
+  select (
+    select count(*) from DW.ORDERS T
+  ) into :KM_IN_SCOPE from dual;
+end;
+/
+set autocommit off
+
+-- Synchronize deletions (apply)
+declare
+  n number := 0;
+begin
+  delete from DW.ORDERS
+  where (CODE) in (
+    select CODE from STAGE.I$_ORDERS
+    where IND_UPDATE = 'D'
+  );
+  n := sql%rowcount;
+  :KM_DELETE := :KM_DELETE + n;
+end;
+/
+
+-- Update existing rows (apply)
+declare
+  n number := 0;
+begin
+  merge into DW.ORDERS T
+  using (select * from STAGE.I$_ORDERS where IND_UPDATE = 'U') S
+  on (T.CODE = S.CODE)
+  when matched then update
+  set REGION = S.REGION;
+  n := sql%rowcount;
+  :KM_UPDATE := :KM_UPDATE + n;
+end;
+/
+
+-- Insert new rows (apply)
+declare
+  n number := 0;
+begin
+  insert into DW.ORDERS (
+    CODE, REGION
+  )
+  select S.CODE, S.REGION
+  from STAGE.I$_ORDERS S
+  where S.IND_UPDATE = 'I';
+  n := sql%rowcount;
+  :KM_INSERT := :KM_INSERT + n;
+end;
+/
+
+-- Check the limit on deleted rows
+declare
+  n number;
+begin
+  n := :KM_DELETE;
+  if n > 0 and :KM_READ = 0 then
+    raise_application_error(-20001, 'the run would delete ' || n || ' of ' || :KM_IN_SCOPE || ' rows, because the source is empty; set max_deletes to allow it');
+  end if;
+  if n > 10 and n * 100 > 20 * :KM_IN_SCOPE then
+    raise_application_error(-20001, 'the run would delete ' || n || ' of ' || :KM_IN_SCOPE || ' rows, more than the default limit of 20%; set max_deletes to allow it');
+  end if;
+  select count(*) into n from all_constraints C
+    join all_constraints P on P.owner = C.r_owner and P.constraint_name = C.r_constraint_name
+  where P.owner = 'DW' and P.table_name = 'ORDERS'
+    and C.status = 'ENABLED' and C.delete_rule <> 'NO ACTION';
+  if n > 0 and :KM_DELETE > 0 then
+    raise_application_error(-20001, 'the deletes may have cascaded to other rows; set allow_cascade to allow it');
+  end if;
+end;
+/
+
+commit;
+set autocommit on
+
+-- Drop work table (cleanup)
+declare
+  n number := 0;
+begin
+  begin
+    execute immediate 'drop table STAGE.C$_0ORDERS purge';
+    n := sql%rowcount;
+  exception when others then
+    if sqlcode not in (-942, -1418, -1432, -1434, -2289, -2443, -4043, -4080) then
+      raise;
+    end if;
+  end;
+end;
+/
+
+-- Drop flow table (cleanup)
+declare
+  n number := 0;
+begin
+  begin
+    execute immediate 'drop table STAGE.I$_ORDERS purge';
+    n := sql%rowcount;
+  exception when others then
+    if sqlcode not in (-942, -1418, -1432, -1434, -2289, -2443, -4043, -4080) then
+      raise;
+    end if;
+  end;
+end;
+/
+
+print KM_READ KM_INSERT KM_UPDATE KM_DELETE KM_REJECT
