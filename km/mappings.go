@@ -1,38 +1,59 @@
 package km
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"km/internal/parallel"
 	"km/km/plan"
 )
 
-func (p *Project) readMappings() ([]*Mapping, Problems) {
-	var problems Problems
+// mappingFile is read at most once.
+type mappingFile struct {
+	searchable
+	once    sync.Once
+	mapping *Mapping
+}
+
+func (p *Project) listMappings() ([]*mappingFile, error) {
 	paths, err := yamlFiles(p.files, "mappings")
-	problems.Add(Pos{}, err)
-	mappings := make([]*Mapping, len(paths))
-	parallel.Each(len(paths), func(i int) {
-		m := &Mapping{Name: stem(paths[i]), Policy: p.Defaults}
+	files := make([]*mappingFile, len(paths))
+	for i, path := range paths {
+		files[i] = &mappingFile{searchable: searchable{file: path}}
+	}
+	return files, err
+}
+
+func (f *mappingFile) load(p *Project) *Mapping {
+	f.once.Do(func() {
+		m := &Mapping{Name: stem(f.file), Policy: p.Defaults}
 		m.Options, m.Together = nil, nil // the defaults' options apply only where a module has them
-		m.Problems = readYAML(p.files, paths[i], m)
-		m.Pos = Pos{paths[i], 1}
-		if m.Together == nil {
-			m.Together = p.Defaults.Together
-		}
+		m.Problems = readYAML(p.files, f.file, m)
+		m.Pos, m.Together = Pos{f.file, 1}, cmp.Or(m.Together, p.Defaults.Together)
 		if len(m.Problems) == 0 {
 			m.settle(p)
 		}
-		mappings[i] = m
+		f.mapping = m
 	})
+	return f.mapping
+}
+
+// written returns the mappings as their files have them, with patterns not yet expanded.
+func (p *Project) written() ([]*Mapping, Problems) {
+	var problems Problems
+	files, err := p.mappingFiles()
+	problems.Add(Pos{}, err)
+	mappings := make([]*Mapping, len(files))
+	parallel.Each(len(files), func(i int) { mappings[i] = files[i].load(p) })
 	return mappings, problems
 }
 
 // Patterns returns the mappings that stand for one mapping for each table.
 func (p *Project) Patterns() []*Mapping {
 	written, _ := p.written()
-	return slices.DeleteFunc(slices.Clone(written), func(m *Mapping) bool { return len(m.Problems) > 0 || !m.IsPattern() })
+	return slices.DeleteFunc(written, func(m *Mapping) bool { return len(m.Problems) > 0 || !m.IsPattern() })
 }
 
 // Mappings returns every mapping, sorted by name, with patterns expanded over
@@ -48,7 +69,6 @@ func (p *Project) Mappings() ([]*Mapping, error) {
 		}
 	}
 	slices.SortStableFunc(mappings, func(a, b *Mapping) int { return strings.Compare(a.Name, b.Name) })
-	problems = slices.Clone(problems)
 	files := make(map[string]string, len(mappings))
 	for _, m := range mappings {
 		// Golden files are named after mappings, and many file systems ignore case.

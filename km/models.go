@@ -1,7 +1,6 @@
 package km
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"net/url"
@@ -28,29 +27,16 @@ type modelIndex struct {
 }
 
 type modelSlot struct {
+	searchable
 	ref   TableRef
-	file  string
 	once  sync.Once
 	model *Model
 	err   error
-
-	textOnce sync.Once
-	text     []byte // in lower case, to search without parsing
 }
 
 func (s *modelSlot) load(p *Project) (*Model, error) {
 	s.once.Do(func() { s.model, s.err = p.readModel(s.ref, s.file) })
 	return s.model, s.err
-}
-
-// mayHold is false only where the model's file surely lacks an ASCII word.
-func (s *modelSlot) mayHold(p *Project, word string) bool {
-	s.textOnce.Do(func() {
-		if text, err := readLimited(p.files, s.file); err == nil && bytes.IndexByte(text, 0) < 0 {
-			s.text = bytes.ToLower(text)
-		}
-	})
-	return s.text == nil || bytes.Contains(s.text, []byte(strings.ToLower(word)))
 }
 
 func (i *modelIndex) add(slot *modelSlot) {
@@ -75,7 +61,7 @@ func (p *Project) modelIndex(c *Connection) *modelIndex {
 			}
 			name = schema.Name{Schema: name.Table, Table: part}
 		}
-		index.add(&modelSlot{ref: c.Ref(name), file: file})
+		index.add(&modelSlot{ref: c.Ref(name), searchable: searchable{file: file}})
 	}
 	if p.models.byConnection == nil {
 		p.models.byConnection = map[*Connection]*modelIndex{}

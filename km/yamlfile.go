@@ -33,11 +33,11 @@ func readLimited(files fs.FS, path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if len(data) > maxFileBytes {
+	data := bytes.NewBuffer(make([]byte, 0, 3*bytes.MinRead))
+	if _, err = data.ReadFrom(io.LimitReader(file, maxFileBytes+1)); data.Len() > maxFileBytes {
 		return nil, errors.New("the file is larger than the limit of 4 MiB")
 	}
-	return data, err
+	return data.Bytes(), err
 }
 
 func parseYAML[T any](path string, data []byte, target *T) Problems {

@@ -28,6 +28,7 @@ type column struct {
 	sql        string     // as the source, or for onTarget the target, computes it
 	updateSQL  string     // for onTarget
 	sourceType dialect.Type
+	quoted     string // its name in the target's SQL
 	alias      string // its name in a source query, and as a bind
 	parent     string // in a foreign key, the column that it refers to
 }
@@ -36,7 +37,7 @@ func (f *flow) resolveColumns() {
 	columns := make([]column, len(f.target.Columns))
 	for i := range columns {
 		c := &columns[i]
-		*c = column{Column: &f.target.Columns[i], position: i + 1, pos: f.Target.Pos}
+		*c = column{Column: &f.target.Columns[i], position: i + 1, pos: f.Target.Pos, quoted: f.dialect.Quote(f.target.Columns[i].Name)}
 		if plan.IsOwnColumn(c.Name) {
 			f.problems.Addf(f.modelPos(c), "the target's column %s has a name that km uses in its work tables; rename it, or load a view that does", c.Name)
 		}

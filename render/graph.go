@@ -20,7 +20,7 @@ type Graph struct {
 type Node struct {
 	*km.Mapping
 	After []*Node
-	// Group is the name of the first of the mappings that share one transaction with this one, or "".
+	// Group names the mappings that share one transaction with this one after one of them, or is "".
 	Group string
 
 	parents      []*Node // those in After whose targets this one's refers to
@@ -43,7 +43,10 @@ func (g *Graph) Err() error {
 }
 
 func (r *Renderer) buildGraph() *Graph {
-	mappings, _ := r.project.Mappings() // its error is for whoever chose the mappings to report
+	mappings := r.options.Among
+	if mappings == nil {
+		mappings, _ = r.project.Mappings() // its error is for whoever chose the mappings to report
+	}
 	g := &Graph{byName: make(map[string]*Node, len(mappings))}
 	writers := make(map[string][]*Node, len(mappings))
 	for _, m := range mappings {
@@ -176,7 +179,13 @@ func (g *Graph) group(deletes func(*km.Mapping) bool) {
 }
 
 func join(members []*Node) {
+	// The name must not depend on what else is in the graph, so it is the least of those that wait for no member.
 	first := members[0]
+	for _, n := range members {
+		if n.Name < first.Name && !slices.ContainsFunc(n.After, func(other *Node) bool { return slices.Contains(members, other) }) {
+			first = n
+		}
+	}
 	targets := map[string]int{}
 	for _, n := range members {
 		n.Group = first.Name

@@ -187,7 +187,7 @@ func (set *sourceSet) addColumn(f *flow, name, sql string, t dialect.Type) *colu
 		distinguish = sql
 	}
 	copied := &schema.Column{Name: f.dialect.Shorten(name, distinguish, f.home.NameLimit), Type: f.dialect.ConvertForJoin(t)}
-	c := &column{Column: copied, position: len(set.columns) + 1, mapped: true, insert: true, sql: sql}
+	c := &column{Column: copied, position: len(set.columns) + 1, mapped: true, insert: true, sql: sql, quoted: f.dialect.Quote(copied.Name)}
 	set.columns = append(set.columns, c)
 	return c
 }

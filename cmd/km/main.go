@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
+	"runtime"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -38,10 +38,10 @@ func usagef(format string, args ...any) error { return km.Problemf(km.Pos{}, for
 func main() { os.Exit(run(os.Args)) }
 
 func run(args []string) int {
-	// A command is short and its heap small, so collecting less often is nearly free.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
-	}
+	// Most commands keep little and make much garbage. The ballast, which is never
+	// touched and so takes no memory, spares them a collection every few megabytes.
+	ballast := make([]byte, 24<<20)
+	defer runtime.KeepAlive(ballast)
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
 	signals := make(chan os.Signal, 1)
@@ -71,7 +71,7 @@ func (a *app) cli() *cli.App {
 		UsageText:                 "km COMMAND [NAME…] [FLAG…]\n\nStart with `km demo`. `km help helpers` lists what templates can call.",
 		Version:                   version,
 		Commands:                  commands,
-		Flags:                     a.commonFlags(),
+		Flags:                     append(a.commonFlags(), cli.HelpFlag),
 		Writer:                    a.out,
 		ErrWriter:                 a.log,
 		HideHelpCommand:           true,

@@ -1,7 +1,6 @@
 package sqlscan
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -58,12 +57,21 @@ type layout struct {
 	afterLineComment bool
 }
 
-var clauseWords = []string{
-	"select", "from", "where", "group", "having", "order", "union", "minus", "except", "intersect", "set", "values",
-	"insert", "update", "delete", "merge", "using", "on", "when", "with", "create", "limit", "returning",
+func startsClause(t Token) bool {
+	var lower [len("intersect")]byte
+	if t.Kind != Word || len(t.Text) > len(lower) {
+		return false
+	}
+	for i := range len(t.Text) {
+		lower[i] = t.Text[i] | 0x20
+	}
+	switch string(lower[:len(t.Text)]) {
+	case "select", "from", "where", "group", "having", "order", "union", "minus", "except", "intersect", "set", "values",
+		"insert", "update", "delete", "merge", "using", "on", "when", "with", "create", "limit", "returning":
+		return true
+	}
+	return false
 }
-
-func startsClause(t Token) bool { return t.Kind == Word && slices.ContainsFunc(clauseWords, t.Is) }
 
 func (l *layout) top() *level { return &l.levels[len(l.levels)-1] }
 

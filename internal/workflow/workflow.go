@@ -35,10 +35,16 @@ func (s Selection) Whole() bool { return len(s.Names)+len(s.Exclude) == 0 }
 
 // Offline selects mappings from the project's files alone.
 func (s Selection) Offline(project *km.Project) (*render.Renderer, []*km.Mapping, error) {
-	if _, err := project.Mappings(); err != nil {
-		return nil, nil, err
+	var options render.Options
+	if len(s.Exclude) == 0 {
+		options.Among = project.Around(s.Names)
 	}
-	r := render.New(project, render.Options{})
+	if options.Among == nil {
+		if _, err := project.Mappings(); err != nil {
+			return nil, nil, err
+		}
+	}
+	r := render.New(project, options)
 	mappings, err := r.Graph().Select(s.Names, s.Exclude)
 	return r, mappings, err
 }
