@@ -22,6 +22,7 @@ func (a *app) moduleCommand() *cli.Command {
 		{Name: "new", Usage: "start a module in modules/", ArgsUsage: "NAME", Action: a.inProject(a.newModule),
 			Flags: []cli.Flag{&cli.StringFlag{Name: "extends", Value: km.DefaultIKM, Usage: "its parent `MODULE`"}}},
 		{Name: "diff", Usage: "show what a module changes in its parent", ArgsUsage: "NAME", Action: a.onModule(a.diffModule)},
+		a.verifyCommand(),
 	}}
 }
 

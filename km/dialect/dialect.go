@@ -79,6 +79,14 @@ func (d Dialect) ClockFunction() string {
 	return "current_timestamp"
 }
 
+// DropTable is the statement that removes a table for good, given its name as SQL.
+func (d Dialect) DropTable(table string) string {
+	if d == Oracle {
+		return "drop table " + table + " purge"
+	}
+	return "drop table " + table
+}
+
 // NameLimit is the longest name, in bytes, that every supported version takes.
 func (d Dialect) NameLimit() int {
 	switch d {
