@@ -1,0 +1,4 @@
+description: A copy of the products, each stamped with its latest change.
+source: erp.products
+target: feed.products
+ikm: soft-delete

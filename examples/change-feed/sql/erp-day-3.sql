@@ -1,0 +1,1 @@
+insert into products values ('PUMP', 'Floor pump', 28);

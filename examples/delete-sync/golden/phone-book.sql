@@ -1,0 +1,305 @@
+-- Mapping phone-book loads intranet.phone_book (sqlite)
+-- LKM compare: sync needs only the rows that differ
+-- IKM sync
+
+-- == Create check table [prepare, check, on intranet]
+-- Ignores: exists
+create table SNP_CHECK_TAB (
+  CATALOG_NAME VARCHAR(128),
+  SCHEMA_NAME VARCHAR(128),
+  RESOURCE_NAME VARCHAR(128),
+  FULL_RES_NAME VARCHAR(261),
+  ERR_TYPE VARCHAR(1),
+  ERR_MESS VARCHAR(250),
+  CHECK_DATE TIMESTAMP(0),
+  ORIGIN VARCHAR(250),
+  CONS_NAME VARCHAR(128),
+  CONS_TYPE VARCHAR(2),
+  ERR_COUNT NUMERIC(10,0)
+);
+
+-- == Create error table [prepare, check, on intranet]
+-- Ignores: exists
+create table E$_phone_book (
+  ODI_ROW_ID,
+  ODI_ERR_TYPE VARCHAR(1),
+  ODI_ERR_MESS VARCHAR(250),
+  ODI_CHECK_DATE TIMESTAMP(0),
+  id INTEGER,
+  name VARCHAR(40),
+  department VARCHAR(30),
+  phone VARCHAR(10),
+  ODI_ORIGIN VARCHAR(250),
+  ODI_CONS_NAME VARCHAR(128),
+  ODI_CONS_TYPE VARCHAR(2),
+  ODI_PK VARCHAR(32) primary key,
+  ODI_SESS_NO VARCHAR(36),
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT
+);
+
+-- == Drop old work table [prepare, sql-to-sql, on intranet]
+-- Ignores: not-found
+drop table if exists C$_0phone_book;
+
+-- == Create work table [prepare, sql-to-sql, on intranet]
+create table C$_0phone_book (
+  id INTEGER,
+  name VARCHAR(40),
+  department VARCHAR(30),
+  phone VARCHAR(10),
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT,
+  KM_VANISHED VARCHAR(1)
+);
+
+-- == Load data [prepare, compare, on intranet]
+-- Read on hr:
+select current_staff.id as id, current_staff.name as name,
+  current_staff.department as department, current_staff.phone as phone
+from current_staff current_staff;
+-- Compare with:
+select T.id as id, T.name as name, T.department as department, T.phone as phone
+from phone_book T;
+-- For each difference:
+insert into C$_0phone_book (
+  id, name, department, phone, KM_REASON, KM_VALUE, KM_VANISHED
+) values (
+  :id, :name, :department, :phone, :KM_REASON, :KM_VALUE, :KM_VANISHED
+);
+
+-- == Index work table [prepare, sql-to-sql, on intranet]
+create index "C$_0phone_book key" on C$_0phone_book (id);
+
+-- == Check target key [prepare, incremental-update, on intranet]
+-- Only if no constraint keeps the key unique.
+-- Any row stops the run: the key is not unique in the target
+select id
+from phone_book T
+where id is not null
+group by id
+having count(*) > 1;
+
+-- == Drop old flow table [prepare, incremental-update, on intranet]
+-- Ignores: not-found
+drop table if exists I$_phone_book;
+
+-- == Create flow table [prepare, incremental-update, on intranet]
+create table I$_phone_book (
+  id INTEGER,
+  name VARCHAR(40),
+  department VARCHAR(30),
+  phone VARCHAR(10),
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT,
+  IND_UPDATE VARCHAR(1)
+);
+
+-- == Insert flow into I$ table [prepare, incremental-update, on intranet]
+insert into I$_phone_book (
+  id, name, department, phone, IND_UPDATE
+)
+select C0.id, C0.name, C0.department, C0.phone, 'I'
+from (select * from C$_0phone_book where KM_VANISHED is null) C0
+where C0.id is not null
+  and not exists (
+    select 1 from phone_book T
+    where T.id = C0.id
+      and (T.name, T.department, T.phone)
+      is (C0.name, C0.department, C0.phone)
+  );
+
+-- == Look for doubtful rows [prepare, incremental-update, on intranet]
+select C0.id
+from (select * from C$_0phone_book where KM_VANISHED is null) C0
+group by C0.id
+having count(*) > 1 or C0.id is null
+  or count(KM_REASON) > 0;
+
+-- == Withdraw doubtful rows [prepare, incremental-update, on intranet]
+-- Only if "Look for doubtful rows" had rows.
+delete from I$_phone_book
+where (id) in (
+  select C0.id
+  from (select * from C$_0phone_book where KM_VANISHED is null) C0
+  group by C0.id
+  having count(*) > 1 or C0.id is null
+    or count(KM_REASON) > 0
+);
+
+-- == Insert doubtful rows [prepare, incremental-update, on intranet]
+-- Only if "Look for doubtful rows" had rows.
+insert into I$_phone_book (
+  id, name, department, phone, KM_REASON, KM_VALUE, IND_UPDATE
+)
+select id, name, department, phone, KM_REASON, KM_VALUE, 'I'
+from (
+  select C0.*, count(*) over (partition by C0.id) as KM_COPIES
+  from (select * from C$_0phone_book where KM_VANISHED is null) C0
+) S
+where KM_COPIES > 1 or id is null
+  or KM_REASON is not null;
+
+-- == Index flow table [prepare, incremental-update, on intranet]
+create index "I$_phone_book key" on I$_phone_book (id);
+
+-- == Insert deleted rows [prepare, sync, on intranet]
+insert into I$_phone_book (id, IND_UPDATE)
+select T.id, 'D'
+from phone_book T
+where (T.id) in (
+  select id from C$_0phone_book
+  where KM_VANISHED is not null
+)
+  and not exists (
+    select 1 from (select * from C$_0phone_book where KM_VANISHED is null) C0
+    where C0.id = T.id
+  );
+
+-- == Delete previous summary [prepare, check, on intranet]
+delete from SNP_CHECK_TAB
+where ORIGIN = 'delete-sync.phone-book' and ERR_TYPE = 'F';
+
+-- == Delete previous errors [prepare, check, on intranet]
+delete from E$_phone_book
+where ODI_ORIGIN = 'delete-sync.phone-book' and ODI_ERR_TYPE = 'F';
+
+-- == Reject values that do not fit [prepare, check, on intranet]
+insert into E$_phone_book (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  id, name, department, phone, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'delete-sync.phone-book',
+  'TYPE', 'DT', S.KM_REASON,
+  S.id, S.name, S.department, S.phone, KM_REASON, KM_VALUE
+from I$_phone_book S
+where S.KM_REASON is not null;
+
+-- == Reject missing values [prepare, check, on intranet]
+insert into E$_phone_book (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  id, name, department, phone, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'delete-sync.phone-book',
+  N.column1, 'NN', N.column1 || ' is NULL',
+  S.id, S.name, S.department, S.phone, KM_REASON, KM_VALUE
+from I$_phone_book S,
+  (values ('id'), ('name')) N
+where (N.column1 = 'id' and S.id is null
+  or N.column1 = 'name' and S.name is null)
+  and S.KM_REASON is null
+  and IND_UPDATE <> 'D';
+
+-- == Reject repeated keys (phone_book_PK) [prepare, check, on intranet]
+insert into E$_phone_book (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  id, name, department, phone, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'delete-sync.phone-book',
+  'phone_book_PK', 'PK', '(id) is not unique',
+  S.id, S.name, S.department, S.phone, KM_REASON, KM_VALUE
+from I$_phone_book S
+where (id) in (
+  select id from I$_phone_book S
+  where IND_UPDATE <> 'D'
+  group by id
+  having count(*) > 1
+)
+  and IND_UPDATE <> 'D';
+
+-- == Remove rejected rows [prepare, check, on intranet]
+delete from I$_phone_book as S
+where S._rowid_ in (
+  select ODI_ROW_ID from E$_phone_book
+  where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ERR_TYPE = 'F'
+);
+
+-- == Summarize errors [prepare, check, on intranet]
+-- Only if the reject total is above 0.
+insert into SNP_CHECK_TAB (
+  SCHEMA_NAME, RESOURCE_NAME, FULL_RES_NAME, ERR_TYPE, ERR_MESS, CHECK_DATE,
+  ORIGIN, CONS_NAME, CONS_TYPE, ERR_COUNT
+)
+select '', 'phone_book', 'phone_book',
+  ODI_ERR_TYPE, ODI_ERR_MESS, max(ODI_CHECK_DATE), ODI_ORIGIN, ODI_CONS_NAME,
+  ODI_CONS_TYPE, count(*)
+from E$_phone_book
+where ODI_SESS_NO = :KM_ATTEMPT_ID and ODI_ORIGIN = 'delete-sync.phone-book'
+  and ODI_ERR_TYPE = 'F'
+group by ODI_ERR_TYPE, ODI_ERR_MESS, ODI_ORIGIN, ODI_CONS_NAME, ODI_CONS_TYPE;
+
+-- == Flag rows for update [prepare, incremental-update, on intranet]
+update I$_phone_book as S
+set IND_UPDATE = 'U'
+where S.IND_UPDATE = 'I'
+  and exists (
+    select 1 from phone_book T
+    where T.id = S.id
+  );
+
+-- == Withhold deletes [prepare, incremental-update, on intranet]
+-- Only if "Look for doubtful rows" had rows.
+-- Any row warns: deletes are withheld, because a rejected row has no key and
+--   could be any of those rows
+delete from I$_phone_book
+where IND_UPDATE = 'D'
+  and exists (
+    select 1 from (select * from C$_0phone_book where KM_VANISHED is null) C0
+    where C0.id is null
+  );
+
+-- == Check delete limit [prepare, incremental-update, on intranet]
+-- Stops the run if this is over the delete limit.
+select count(*) from I$_phone_book where IND_UPDATE = 'D';
+
+-- == Fill empty target [apply, incremental-update, on intranet]
+-- Only if the target is empty, in place of the work tables and the other apply
+--   steps. The first bad row rolls it back, and they run after all.
+-- Read on hr:
+select current_staff.id as id, current_staff.name as name,
+  current_staff.department as department, current_staff.phone as phone
+from current_staff current_staff;
+-- For each row:
+insert into phone_book (
+  id, name, department, phone
+) values (
+  :id, :name, :department, :phone
+);
+
+-- == Synchronize deletions [apply, sync, on intranet]
+delete from phone_book
+where (id) in (
+  select id from I$_phone_book
+  where IND_UPDATE = 'D'
+);
+
+-- == Update existing rows [apply, incremental-update, on intranet]
+update phone_book as T
+set name = S.name,
+  department = S.department,
+  phone = S.phone
+from I$_phone_book S
+where S.IND_UPDATE = 'U'
+  and T.id = S.id;
+
+-- == Insert new rows [apply, incremental-update, on intranet]
+insert into phone_book (
+  id, name, department, phone
+)
+select S.id, S.name, S.department, S.phone
+from I$_phone_book S
+where S.IND_UPDATE = 'I';
+
+-- == Drop work table [cleanup, sql-to-sql, on intranet]
+-- Ignores: not-found
+drop table if exists C$_0phone_book;
+
+-- == Drop flow table [cleanup, incremental-update, on intranet]
+-- Ignores: not-found
+drop table if exists I$_phone_book;

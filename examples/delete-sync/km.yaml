@@ -1,0 +1,5 @@
+name: delete-sync
+
+connections:
+  hr: {url: "sqlite:hr.db"}
+  intranet: {url: "sqlite:intranet.db"}
