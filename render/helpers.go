@@ -18,7 +18,7 @@ func nothing(...int) string { return "" }
 func (e *engine) helpers() []helper {
 	const listArguments = "START PATTERN SEPARATOR END [SELECTOR]"
 	const ruleArguments = "START PATTERN SEPARATOR END"
-	return []helper{
+	return append([]helper{
 		{name: "getColList", usage: listArguments, function: e.getColList, example: `getColList "(" "[COL_NAME]" ", " ")" "UK"`,
 			doc: "Expands the pattern for each selected column: in an LKM those that are loaded, in an IKM those that are mapped, in a CKM all. With none selected it gives nothing, not even START and END. PATTERN SEPARATOR [SELECTOR] is the short form."},
 		{name: "getTargetColList", usage: listArguments, function: e.getTargetColList, example: `getTargetColList "" "[COL_NAME]" ", " "" "not MAP"`,
@@ -82,5 +82,5 @@ func (e *engine) helpers() []helper {
 		{name: "sqlName", usage: "NAME", function: e.sqlName, example: `sqlName "order"`, doc: "A name, quoted where it needs it. A target column is spelled as the target has it."},
 		{name: "sqlValue", usage: "COLUMN TEXT", function: e.sqlValue, example: `sqlValue "LOADED_AT" "9999-12-31"`,
 			doc: "Text as a literal of a target column's type. Empty text is NULL, and a value that does not fit is an error."},
-	}
+	}, e.odiHelpers()...)
 }

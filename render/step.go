@@ -206,9 +206,16 @@ func (b *builder) lossOf(statement *sqlscan.Statement, phase plan.Phase) plan.Lo
 // learn works out from a step's statement what the runner, and the steps still to come, need to know.
 func (b *builder) learn(s *step, statement *sqlscan.Statement) {
 	e := b.engine
-	s.Writes, s.Loss = statement.Table, b.lossOf(statement, s.Phase)
+	s.Writes, s.IsDDL, s.Loss = statement.Table, statement.Kind == sqlscan.DDL, b.lossOf(statement, s.Phase)
+	if b.comparing && e.loading == nil {
+		// getFrom mentions the mark only to leave those keys out.
+		b.readsVanished = b.readsVanished || strings.Count(strings.ToUpper(s.SQL), plan.VanishedColumn) > strings.Count(s.SQL, notVanished)
+	}
 	if s.Sets {
 		b.setBinds = append(b.setBinds, bindsOf(statement).names...)
+	}
+	if s.Counter == plan.Rejected && !e.static && statement.Kind == sqlscan.Insert && names(statement, b.work.Errors) {
+		s.Counter = "" // a flow row may break several rules, so it counts when it leaves the flow table
 	}
 	switch creates := statement.Tokens[0].Is("create"); {
 	case names(statement, b.target.Name) && s.Phase == plan.Apply:
