@@ -5,8 +5,11 @@ import (
 	"strings"
 	"testing"
 
+	"km/internal/standin"
 	"km/internal/testdb"
 	"km/internal/verify"
+	"km/km/dialect"
+	"km/runner/driver"
 )
 
 func TestConnectionIsLeftAsItWas(t *testing.T) {
@@ -33,21 +36,44 @@ steps:
 			if got, want := checkNamed(t, report, "change").Does, "1 inserted, 2 updated"; got != want {
 				t.Errorf("the other steps did %q, not %q", got, want)
 			}
-
-			tables, err := db.Connect(t).Tables(t.Context(), "", nil)
-			if err != nil {
-				t.Fatal(err)
-			}
-			for _, table := range tables {
-				name := strings.ToUpper(table.Table)
-				want, expected := map[string]string{"AUDIT_LOG": "1", "KM_FORMAT": "1", "KM_RUNS": "0", "KM_TARGETS": "0", "KM_SEQUENCES": "0", "KM_LOCKS": "0"}[name]
-				if got := db.Rows(t, "select count(*) from "+table.SQL(d))[0]; !expected || got != want {
-					t.Errorf("%s is left with %s rows", name, got)
-				}
-			}
+			expectTidy(t, db, "")
 			if got := db.Rows(t, "select N from AUDIT_LOG"); !slices.Equal(got, []string{"7"}) {
 				t.Errorf("the user's table holds %q", got)
 			}
 		})
 	}
+}
+
+// expectTidy fails unless a schema holds nothing but AUDIT_LOG and km's own tables, with no rows of any run.
+func expectTidy(t *testing.T, db *testdb.Database, schema string) {
+	t.Helper()
+	tables, err := db.Connect(t).Tables(t.Context(), schema, nil)
+	if err != nil || len(tables) == 0 {
+		t.Fatalf("found no tables: %v", err)
+	}
+	rows := map[string]string{"AUDIT_LOG": "1", "KM_FORMAT": "1", "KM_RUNS": "0", "KM_TARGETS": "0", "KM_SEQUENCES": "0", "KM_LOCKS": "0"}
+	for _, table := range tables {
+		if got := db.Rows(t, "select count(*) from "+table.SQL(db.Dialect))[0]; got != rows[strings.ToUpper(table.Table)] {
+			t.Errorf("%s is left with %s rows", table.Name, got)
+		}
+	}
+}
+
+func TestScratchTablesGoIntoTheWorkSchema(t *testing.T) {
+	db := testdb.New(t, dialect.Postgres)
+	db.Exec(t, "create schema stage")
+	trial{builtin: "check", target: db, workSchema: "stage"}.expect(t, verify.Passed)
+	expectTidy(t, db, "stage")
+	if tables, err := db.Connect(t).Tables(t.Context(), "", nil); err != nil || len(tables) > 0 {
+		t.Errorf("the login's own schema has %d tables: %v", len(tables), err)
+	}
+}
+
+func TestLostConnectionIsNoVerdict(t *testing.T) {
+	db, server := testdb.StandIn(t, standin.Options{})
+	server.Inject(standin.Fault{Match: "IND_UPDATE = 'U'", Effect: standin.Drop})
+	if _, err := (trial{builtin: "sync", target: db}).verify(t); driver.KindOf(err) != driver.Lost {
+		t.Errorf("got %v, want a lost connection", err)
+	}
+	expectTidy(t, db, "")
 }

@@ -113,7 +113,7 @@ func (v *verifier) perform(ctx context.Context, t *tables, mapping mappingFile, 
 		return nil
 	case err != nil:
 		return err
-	case o.plan == nil:
+	case o.plan == nil, driver.KindOf(report.Mappings[0].Err) == driver.Lost: // no fault of the module's
 		return report.Mappings[0].Err
 	}
 	o.result = report.Mappings[0]

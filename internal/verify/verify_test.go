@@ -1,7 +1,6 @@
 package verify_test
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -28,14 +27,15 @@ type trial struct {
 	options  string // NAME=VALUE, separated by blanks
 	// target and source are nil for the embedded databases.
 	target, source *testdb.Database
+	workSchema     string
 }
 
-func (tr trial) verify(ctx context.Context, t *testing.T) (*verify.Report, error) {
+func (tr trial) verify(t *testing.T) (*verify.Report, error) {
 	t.Helper()
 	settings := "connections:\n  unset: {url: '${KM_NO_SUCH_URL}', dialect: oracle}\n"
 	for name, db := range map[string]*testdb.Database{"dw": tr.target, "erp": tr.source} {
 		if db != nil {
-			settings += fmt.Sprintf("  %s: {url: %q}\n", name, db.URL)
+			settings += fmt.Sprintf("  %s: {url: %q, work_schema: %q}\n", name, db.URL, tr.workSchema)
 		}
 	}
 	files, name := fstest.MapFS{km.ProjectFile: {Data: []byte(settings + tr.settings)}}, tr.builtin
@@ -56,13 +56,13 @@ func (tr trial) verify(ctx context.Context, t *testing.T) (*verify.Report, error
 		scalar := km.Scalar{Text: km.Text{Value: value, Pos: km.CommandLine}, Kind: km.TextScalar}
 		options.Module = append(options.Module, km.Entry[km.Scalar]{Name: name, Value: scalar})
 	}
-	return verify.Module(ctx, project, module, options)
+	return verify.Module(t.Context(), project, module, options)
 }
 
 // expect verifies the module, and ends the test unless it gets the verdict.
 func (tr trial) expect(t *testing.T, verdict verify.Verdict) *verify.Report {
 	t.Helper()
-	report, err := tr.verify(t.Context(), t)
+	report, err := tr.verify(t)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -114,6 +114,8 @@ func TestBuiltInModulesPassOnEveryEngine(t *testing.T) {
 				switch {
 				case name != "dblink" && d == dialect.SQLite:
 					trial{builtin: name}.expect(t, verify.Passed)
+				case name == "compare": // which km chooses only between two servers
+					trial{builtin: name, target: testdb.New(t, d), source: testdb.New(t, d)}.expect(t, verify.Passed)
 				case name != "dblink":
 					trial{builtin: name, target: testdb.New(t, d)}.expect(t, verify.Passed)
 				case d.HasLinks():
@@ -204,7 +206,7 @@ func TestWrongRequests(t *testing.T) {
 		"modules/mine.yaml:2":            {module: "extends: sync\nsteps: [{name: Broken, sql: '{{if}}'}]"},
 		"connection dw: ":                {builtin: "sync", target: &testdb.Database{URL: "sqlite:missing.db"}},
 	} {
-		if _, err := tr.verify(t.Context(), t); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := tr.verify(t); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}

@@ -54,6 +54,8 @@ create table C$_0products (
 );
 
 -- == Load data [prepare, compare, on feed]
+-- Both sides are read before any work table is made. If nothing differs, only
+--   the steps of the error table run.
 -- Read on erp:
 select products.code as code, products.name as name, products.price as price
 from products products;
@@ -61,7 +63,7 @@ from products products;
 select T.code as code, T.name as name, T.price as price
 from products T
 where (T.change_flag is null or T.change_flag <> 'D');
--- For each difference:
+-- For each row that differs, and each key that vanished:
 insert into C$_0products (
   code, name, price, KM_REASON, KM_VALUE, KM_VANISHED
 ) values (

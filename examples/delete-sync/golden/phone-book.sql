@@ -54,6 +54,8 @@ create table C$_0phone_book (
 );
 
 -- == Load data [prepare, compare, on intranet]
+-- Both sides are read before any work table is made. If nothing differs, only
+--   the steps of the error table run.
 -- Read on hr:
 select current_staff.id as id, current_staff.name as name,
   current_staff.department as department, current_staff.phone as phone
@@ -61,7 +63,7 @@ from current_staff current_staff;
 -- Compare with:
 select T.id as id, T.name as name, T.department as department, T.phone as phone
 from phone_book T;
--- For each difference:
+-- For each row that differs, and each key that vanished:
 insert into C$_0phone_book (
   id, name, department, phone, KM_REASON, KM_VALUE, KM_VANISHED
 ) values (

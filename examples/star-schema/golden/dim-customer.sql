@@ -58,6 +58,8 @@ create table C$_0dim_customer (
 );
 
 -- == Load data [prepare, compare, on dw]
+-- Both sides are read before any work table is made. If nothing differs, only
+--   the steps of the error table run.
 -- Read on shop:
 select customers.id as customer_id, customers.name as name,
   customers.city as city
@@ -66,7 +68,7 @@ from customers customers;
 select T.customer_id as customer_id, T.name as name, T.city as city
 from dim_customer T
 where T.is_current = 1;
--- For each difference:
+-- For each row that differs:
 insert into C$_0dim_customer (
   customer_id, name, city, KM_REASON, KM_VALUE, KM_VANISHED
 ) values (
