@@ -23,7 +23,8 @@ const (
 const (
 	// AcceptsChanges lets the LKM leave unchanged rows out of the work table.
 	AcceptsChanges = "changes"
-	// AcceptsDirect lets an empty target be filled with no work table at all.
+	// AcceptsDirect says that the steps do nothing but bring the rows in step, so that they
+	// can be left out: an empty target is filled directly, and one that does not differ is left alone.
 	AcceptsDirect = "direct"
 )
 

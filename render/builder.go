@@ -24,6 +24,7 @@ type builder struct {
 	loadHasMisfits bool
 	flowHasMisfits bool
 	flowHasFlags   bool
+	readsVanished  bool
 	deletes        bool
 	deletesFirst   bool
 	insertsFirst   bool
@@ -90,7 +91,7 @@ func (b *builder) run() {
 	steps = append(steps, b.integrationSteps()...)
 	if b.Create {
 		create := b.ownStep("Create target table", b.home, b.ownQuery("create target"))
-		create.Ignore, create.Writes = []string{"exists"}, b.target.Name
+		create.Ignore, create.Writes, create.IsDDL = []string{"exists"}, b.target.Name, true
 		steps = slices.Insert(steps, 0, create)
 	}
 	b.guard(steps)
@@ -123,12 +124,16 @@ func (b *builder) finish(steps []step) {
 	steps = append(b.refreshSteps(), steps...)
 	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(a.rank, b.rank) })
 	hasDirect := slices.ContainsFunc(steps, func(s step) bool { return s.Path == plan.Direct && s.Phase == plan.Apply })
+	looksAhead := b.comparing && len(b.sets) == 1 && b.acceptsDirect() && b.renderer.options.Scratch == ""
 	for _, s := range steps {
 		if !hasDirect && s.Path == plan.Direct {
 			continue
 		}
-		if !hasDirect {
+		if !hasDirect && !looksAhead {
 			s.Path = plan.Staged
+		}
+		if s.TargetSQL != "" {
+			s.KeepsVanished, s.LooksAhead = b.readsVanished, looksAhead
 		}
 		b.plan.Steps = append(b.plan.Steps, s.Step)
 	}

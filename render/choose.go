@@ -131,6 +131,8 @@ func (f *flow) chooseLKM() {
 		f.lkmReason = unsafe
 	case everyRow != "":
 		f.lkmReason = everyRow + " needs every row"
+	case f.Filter.Stated() && f.Scope.Value == "":
+		f.lkmReason = "with a filter and no scope, the target may be far larger than what is read"
 	default:
 		f.lkm, f.comparing = f.module(km.Text{Value: comparingLKM}, km.LKM), true
 		f.lkmReason = f.ikm.Name + " needs only the rows that differ"
@@ -145,6 +147,10 @@ func (f *flow) chooseLKM() {
 
 func (f *flow) compares(set *sourceSet) bool { return f.comparing && set.index == 0 }
 
+func (f *flow) acceptsDirect() bool {
+	return f.lkm.Says(km.AcceptsDirect) && f.ikm.Says(km.AcceptsDirect) && f.ckm.Says(km.AcceptsDirect)
+}
+
 // mayLoadDirectly reports whether an empty target can be filled with no work
 // table, and with the same outcome: every row that the checks would reject has
 // to be one that km or the target's own constraints refuse.
@@ -156,8 +162,7 @@ func (f *flow) mayLoadDirectly() bool {
 			return false
 		}
 	}
-	return f.lkm.Says(km.AcceptsDirect) && f.ikm.Says(km.AcceptsDirect) && f.ckm.Says(km.AcceptsDirect) &&
-		len(f.sets) == 1 && len(f.Checks) == 0 && !f.target.View && !f.optionOn("RECYCLE_ERRORS") &&
+	return f.acceptsDirect() && len(f.sets) == 1 && len(f.Checks) == 0 && !f.target.View && !f.optionOn("RECYCLE_ERRORS") &&
 		(len(f.key) == 0 || f.target.IsUnique(f.key))
 }
 

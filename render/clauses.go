@@ -14,6 +14,8 @@ import (
 	"km/km/schema"
 )
 
+const notVanished = plan.VanishedColumn + " is null"
+
 // The helpers for clauses take ODI's dataset index, and km has one dataset.
 
 func (e *engine) getFrom(...int) string {
@@ -23,7 +25,7 @@ func (e *engine) getFrom(...int) string {
 	e.readsWork = true
 	table := e.sets[0].table.SQL(e.dialect)
 	if e.comparing {
-		return "(select * from " + table + " where " + plan.VanishedColumn + " is null) C0"
+		return "(select * from " + table + " where " + notVanished + ") C0"
 	}
 	return table + " C0"
 }

@@ -24,7 +24,9 @@ func (u *unit) applyOrder(path plan.Path) []applyStep {
 	for _, j := range u.jobs {
 		var steps []applyStep
 		for step := range j.steps(plan.Apply, path) {
-			steps = append(steps, applyStep{j, step})
+			if !j.idle || step.Path == plan.Both {
+				steps = append(steps, applyStep{j, step})
+			}
 		}
 		writes := func(s applyStep) bool { return s.step.Counter == plan.Inserted || s.step.Counter == plan.Updated }
 		from, to := 0, len(steps)

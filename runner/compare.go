@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -14,22 +15,27 @@ import (
 	"km/runner/internal/rowdiff"
 )
 
-// compare reads the source and the target at the same time, and runs the step's
-// statement only for the rows that differ and the keys that vanished.
-func (j *job) compare(ctx context.Context, step *plan.Step, source query) (written int64, err error) {
+// comparison is how a source differs from its target.
+type comparison struct {
+	*rowdiff.Diff
+	fit     *fitter
+	key     []rowdiff.Field
+	elapsed time.Duration // what looking ahead took
+}
+
+// compare reads the source and the target at the same time.
+func (j *job) compare(ctx context.Context, step *plan.Step, source query) (*comparison, error) {
 	target, err := j.openQuery(ctx, j.home, step, step.TargetSQL, step.Connection)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	defer target.rows.Close()
 	sourceFit := j.newFitter(step, source.rows.Columns(), target.rows.Columns())
 	targetFit, sourceLayout, targetLayout, err := alignSides(sourceFit, target.rows.Columns())
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	diff := rowdiff.New(sourceLayout, targetLayout)
-	defer func() { err = errors.Join(err, diff.Close()) }()
-
 	both, reading := errgroup.WithContext(ctx)
 	both.Go(func() error { return target.read(reading, targetFit, diff.Target.Add) })
 	both.Go(func() error {
@@ -38,28 +44,49 @@ func (j *job) compare(ctx context.Context, step *plan.Step, source query) (writt
 			return diff.Source.Add(batch)
 		})
 	})
-	if err := both.Wait(); err != nil {
-		return 0, err
+	if err = both.Wait(); err == nil {
+		err = diff.Match()
+	}
+	if err != nil {
+		return nil, errors.Join(err, diff.Close())
 	}
 	j.noteRead(step, diff.Source.Count())
 	if step.Builtin {
 		j.inScope = new(diff.Target.Count())
 	}
-	return j.write(ctx, step, sourceFit, func(ctx context.Context, out *shaper) error {
+	return &comparison{Diff: diff, fit: sourceFit, key: sourceLayout.Key}, nil
+}
+
+// stageDifferences runs the step's statement for the rows that differ and the keys that vanished.
+func (j *job) stageDifferences(ctx context.Context, step *plan.Step) (int64, error) {
+	defer j.dropComparison()
+	c := j.comparison
+	return j.write(ctx, step, c.fit, func(ctx context.Context, out *shaper) error {
+		err := c.Source.Marked(func(changed driver.Row) error { return out.add(ctx, changed, false) })
+		if err != nil || !step.KeepsVanished {
+			return err
+		}
 		values, row := make([][]byte, out.width), []byte(nil)
-		return diff.Differences(
-			func(changed driver.Row) error { return out.add(ctx, changed, false) },
-			func(key driver.Row) error {
-				for _, f := range sourceLayout.Key {
-					values[f.Index], key = key.Next()
-				}
-				row = row[:0]
-				for _, value := range values {
-					row = driver.AppendValue(row, value)
-				}
-				return out.add(ctx, row, true)
-			})
+		return c.Target.Marked(func(key driver.Row) error {
+			for _, f := range c.key {
+				values[f.Index], key = key.Next()
+			}
+			row = row[:0]
+			for _, value := range values {
+				row = driver.AppendValue(row, value)
+			}
+			return out.add(ctx, row, true)
+		})
 	})
+}
+
+func (j *job) dropComparison() {
+	if j.comparison != nil {
+		if err := j.comparison.Close(); err != nil {
+			j.warnf("removing a temporary file: %s", err)
+		}
+		j.comparison = nil
+	}
 }
 
 // alignSides reads the target's columns in the forms that the source's are fitted to, and says where each side has them.

@@ -34,6 +34,10 @@ type job struct {
 	drawn    map[*plan.Step]*draws
 	stepRows map[string]int64
 
+	comparison *comparison // between looking ahead and staging
+	idle       bool        // looking ahead found nothing to do
+	staged     bool        // its work tables are there
+
 	countedRead    bool
 	inScope        *int64 // the rows in scope before the apply phase, once counted
 	mayHaveWritten bool
@@ -143,25 +147,6 @@ func (j *job) phase(ctx context.Context, phase plan.Phase, path plan.Path) error
 		}
 	}
 	return nil
-}
-
-// cleanUp runs every cleanup step, whether or not the others work.
-func (j *job) cleanUp(ctx context.Context) {
-	start := time.Now()
-	defer func() { j.spent += time.Since(start) }()
-	for step := range j.steps(plan.Cleanup, plan.Staged) {
-		if j.purpose == previewing && !j.staysInScratch(step) || j.earlier != nil && j.earlier.Complete {
-			continue
-		}
-		if err := j.step(ctx, step); err != nil {
-			j.warnf("cleanup: %s", err)
-		}
-	}
-	if j.purpose == previewing {
-		if err := j.dropScratch(ctx); err != nil {
-			j.warnf("cleanup: %s", err)
-		}
-	}
 }
 
 // mayLoadDirectly reports whether the target is empty, and itself enforces every rule that the plan would check.

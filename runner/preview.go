@@ -11,7 +11,6 @@ import (
 	"km/internal/sqlscan"
 	"km/km/plan"
 	"km/km/schema"
-	"km/runner/driver"
 )
 
 // sampleRows is how many rows of each kind a preview shows.
@@ -76,15 +75,6 @@ func (j *job) staysInScratch(step *plan.Step) bool {
 		return j.isScratch(step.Writes.Table)
 	}
 	return parsed.Kind != sqlscan.Block && j.isScratch(step.SQL)
-}
-
-func (j *job) dropScratch(ctx context.Context) error {
-	for _, sql := range j.plan.Preview.Drops {
-		if _, err := j.home.Exec(ctx, driver.Statement{SQL: sql}); err != nil && driver.KindOf(err) != driver.NotFound {
-			return err
-		}
-	}
-	return nil
 }
 
 // applies reports whether the apply phase has a step that may act on the rows for a total.

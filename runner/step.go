@@ -23,7 +23,7 @@ func (j *job) due(step *plan.Step) bool {
 	if step.UnlessEnforced && j.live != nil && j.live.IsUnique(j.plan.Key) {
 		return false
 	}
-	if step.Keeps == nil && slices.Contains(step.Ignore, string(driver.Exists)) && strings.HasPrefix(step.SQL, "create table") {
+	if step.Keeps == nil && step.IsDDL && step.Builtin && slices.Contains(step.Ignore, string(driver.Exists)) {
 		return j.purpose == previewing || j.table(step.Connection, step.Writes) == nil
 	}
 	return true
@@ -36,7 +36,14 @@ func (j *job) step(ctx context.Context, step *plan.Step) error {
 	}
 	start := time.Now()
 	j.Observe(Event{Mapping: j.plan.Name, Step: step.Name})
+	if step.LooksAhead && j.comparison != nil {
+		start = start.Add(-j.comparison.elapsed)
+	}
 	rows, err := j.guarded(ctx, step)
+	return j.endStep(step, start, rows, err)
+}
+
+func (j *job) endStep(step *plan.Step, start time.Time, rows int64, err error) error {
 	ended := StepResult{Name: step.Name, Rows: rows, Seconds: secondsSince(start), step: step}
 	if err != nil {
 		failure, ok := errors.AsType[*StepError](err)
@@ -102,7 +109,7 @@ func (j *job) execute(ctx context.Context, step *plan.Step) (int64, error) {
 	if err := j.home.Label(ctx, j.plan.Name, step.Name); err != nil {
 		return 0, err
 	}
-	if step.Writes.Table != "" && strings.HasPrefix(step.SQL, "create table") && step.Keeps == nil {
+	if step.IsDDL && step.Writes == j.plan.Target.Name {
 		defer j.catalog.forget(database(j.plan.Home()), step.Writes)
 	}
 	switch {

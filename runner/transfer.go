@@ -14,31 +14,50 @@ import (
 const batchesInFlight = 4
 
 // transfer runs a step's statement for the rows of its source query.
-func (j *job) transfer(ctx context.Context, step *plan.Step) (written int64, err error) {
+func (j *job) transfer(ctx context.Context, step *plan.Step) (int64, error) {
+	switch {
+	case step.TargetSQL == "":
+		return j.fromSource(ctx, step, func(source query) (int64, error) { return j.copyRows(ctx, step, source) })
+	case j.comparison == nil:
+		if err := j.readBothSides(ctx, step); err != nil {
+			return 0, err
+		}
+	}
+	return j.stageDifferences(ctx, step)
+}
+
+func (j *job) readBothSides(ctx context.Context, step *plan.Step) error {
+	_, err := j.fromSource(ctx, step, func(source query) (_ int64, err error) {
+		j.comparison, err = j.compare(ctx, step, source)
+		return 0, err
+	})
+	return err
+}
+
+// fromSource begins a step's source query, for as long as use takes.
+func (j *job) fromSource(ctx context.Context, step *plan.Step, use func(query) (int64, error)) (written int64, err error) {
 	conn, err := j.reader(ctx, j.plan.Connections[step.SourceConnection])
 	if err != nil {
 		return 0, err
 	}
-	if conn != j.home || j.inTransaction {
-		return j.transferFrom(ctx, conn, step)
-	}
-	// A connection that is reading cannot wait to become the one writer, so it becomes that first.
-	err = inTransaction(ctx, conn, func() error {
-		written, err = j.transferFrom(ctx, conn, step)
+	open := func() error {
+		source, err := j.openQuery(ctx, conn, step, step.SourceSQL, step.SourceConnection)
+		if err == nil {
+			defer source.rows.Close()
+			written, err = use(source)
+		}
 		return err
-	})
+	}
+	if conn == j.home && !j.inTransaction {
+		// A connection that is reading cannot wait to become the one writer, so it becomes that first.
+		err = inTransaction(ctx, conn, open)
+	} else {
+		err = open()
+	}
 	return written, err
 }
 
-func (j *job) transferFrom(ctx context.Context, conn driver.Conn, step *plan.Step) (int64, error) {
-	source, err := j.openQuery(ctx, conn, step, step.SourceSQL, step.SourceConnection)
-	if err != nil {
-		return 0, err
-	}
-	defer source.rows.Close()
-	if step.TargetSQL != "" {
-		return j.compare(ctx, step, source)
-	}
+func (j *job) copyRows(ctx context.Context, step *plan.Step, source query) (int64, error) {
 	fit := j.newFitter(step, source.rows.Columns(), nil)
 	var read int64
 	written, err := j.write(ctx, step, fit, func(ctx context.Context, out *shaper) error {

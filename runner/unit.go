@@ -49,9 +49,7 @@ func (u *unit) execute(ctx context.Context) {
 	u.rollback(tidy)
 	u.endSnapshots(tidy)
 	if u.owned && u.regainLocks(tidy) {
-		for _, j := range slices.Backward(u.jobs) {
-			j.cleanUp(tidy)
-		}
+		u.cleanUp(tidy)
 	}
 	for _, j := range u.jobs {
 		j.record(tidy)
@@ -128,7 +126,7 @@ func (u *unit) work(ctx context.Context) error {
 
 func (u *unit) loadStaged(ctx context.Context) error {
 	err := u.each(ctx, func(j *job, ctx context.Context) error {
-		if err := j.phase(ctx, plan.Prepare, plan.Staged); err != nil || u.purpose == checking {
+		if err := j.prepare(ctx); err != nil || u.purpose == checking {
 			return err
 		}
 		return j.checkRejects(ctx)

@@ -192,11 +192,11 @@ func flagsFirst(app *cli.App, args []string) []string {
 		return args
 	}
 	line := parseCommandLine(app, args[1:])
-	ordered := []string{args[0]}
+	ordered, wantsHelp := []string{args[0]}, slices.Contains(line.flags, "--help") || slices.Contains(line.flags, "-h")
 	for _, command := range line.commands {
 		ordered = append(ordered, command.Name)
 	}
-	if ordered = append(ordered, line.flags...); line.unfinished != "" || len(line.names) == 0 {
+	if ordered = append(ordered, line.flags...); line.unfinished != "" || len(line.names) == 0 || wantsHelp {
 		return ordered
 	}
 	return slices.Concat(ordered, []string{"--"}, line.names)

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mattn/go-runewidth"
 	"github.com/urfave/cli/v2"
 
 	"km/internal/workflow"
@@ -90,7 +89,7 @@ func (a *app) showAttempt(record runner.Record, withSQL bool) {
 	const barWidth = 14
 	for _, step := range record.Steps {
 		bar := strings.Repeat("█", int(step.Seconds/longest*barWidth+0.5))
-		a.out.printf("  %s %16s %8s %s\n", runewidth.FillRight(harmless(step.Name), 36), plural(step.Rows, "row"), duration(step.Seconds), a.out.paint(cyan, bar))
+		a.out.printf("  %s %16s %8s %s\n", column(step.Name, 36), plural(step.Rows, "row"), duration(step.Seconds), a.out.paint(cyan, bar))
 		if withSQL && step.SQL != "" {
 			a.out.printf("%s\n", a.out.paint(faint, "    "+strings.ReplaceAll(step.SQL, "\n", "\n    ")))
 		}

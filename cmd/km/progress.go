@@ -74,7 +74,7 @@ func (p *progress) stepEnded(step runner.StepResult) {
 	} else if step.Rows > 0 {
 		rows = plural(step.Rows, "row")
 	}
-	line := fmt.Sprintf("  %s %18s %9s", runewidth.FillRight(harmless(step.Name), 44), rows, duration(step.Seconds))
+	line := fmt.Sprintf("  %s %18s %9s", column(step.Name, 48), rows, duration(step.Seconds))
 	if rows == "" {
 		line = p.paint(faint, line)
 	}

@@ -110,6 +110,11 @@ func harmless(text string) string {
 	return out.String()
 }
 
+// column cuts or pads text to a width.
+func column(text string, width int) string {
+	return runewidth.FillRight(runewidth.Truncate(harmless(text), width, "…"), width)
+}
+
 var numeral = regexp.MustCompile(`^(-?[0-9][0-9,.]*( m?s)?|NULL|)$`)
 
 // table prints rows under a header, with numbers to the right. On a terminal the widest columns are cut to fit.

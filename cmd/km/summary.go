@@ -144,7 +144,7 @@ func (s summary) next() {
 		for _, name := range listOf(s.command, "exclude") {
 			words = append(words, "--exclude", shellWord(name))
 		}
-		next = s.km(append(words, "--run-id", run)...)
+		next = s.km(append(words, "--run-id", run)...) + "  # once the cause is mended"
 	case len(rejects) == 1:
 		next = s.km("rejects", rejects[0])
 	case len(rejects) > 1:

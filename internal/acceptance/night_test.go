@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"slices"
 	"testing"
 
 	"km/internal/workflow"
@@ -47,6 +48,23 @@ func TestTiedTablesMoveTogether(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestUnchangedTablesNeedNoWorkTables(t *testing.T) {
+	onEachDriver(t, func(w *world) {
+		w.family("")
+		w.generations(rows("1|a"), rows("10|1"), rows("100|10"))
+		w.all("ok ok ok")
+		for _, result := range w.all("ok ok ok") {
+			if i := slices.IndexFunc(result.Steps, func(s runner.StepResult) bool { return s.Name == "Create work table" }); i >= 0 || result.Read != 1 {
+				w.Fatalf("with nothing to do, %s ran %+v", result.Name, result.Steps)
+			}
+		}
+		w.add(w.src, "g", "101|10", "102|99")
+		w.all("ok ok rejects")
+		w.wantFamily(rows("1|a"), rows("10|1"), rows("100|10", "101|10"))
+		w.wantNoWorkTables()
+	})
 }
 
 func TestChildOfRejectedParentIsRejected(t *testing.T) {

@@ -54,6 +54,9 @@ func (d Dialect) Identity(url, dir string) string {
 	return filepath.Clean(path)
 }
 
+// UndoesDDL reports whether DDL can be part of a transaction.
+func (d Dialect) UndoesDDL() bool { return d != Oracle }
+
 // HasSequences reports whether the database has sequence objects.
 func (d Dialect) HasSequences() bool { return d != SQLite }
 

@@ -33,6 +33,8 @@ func (t Type) Narrows(from Type) bool {
 			longest *= 4
 		}
 		return t.Length > 0 && (from.Length == 0 || longest > t.Length)
+	case t.Kind == Date && t.Dialect == SQLite:
+		return false
 	case t.Kind.IsTime() && from.Kind.IsTime():
 		return t.Scale < from.Scale || t.Kind == Date && from.Kind != Date
 	case t.Kind.IsNumber() && from.Kind.IsNumber():

@@ -141,11 +141,15 @@ func (f *Fitter) time(value []byte) ([]byte, error) {
 		}
 		return nil, errNotTime
 	}
+	if to.Dialect == SQLite && to.Kind == Date && (f.From.Kind == Timestamp || !isMidnight(t)) {
+		// SQLite has room for the time of day, and its users, like Oracle's, keep one in a DATE.
+		to = &Type{Dialect: SQLite, Name: to.Name, Kind: Timestamp, Scale: 9}
+	}
 	rounded := to.roundTime(t)
 	switch year := rounded.Year(); {
 	case verbatim && rounded.Equal(t):
 		return value, nil
-	case to.Kind == Date && !t.Equal(t.Truncate(24*time.Hour)):
+	case to.Kind == Date && !isMidnight(t):
 		return nil, errTimeOfDay
 	case to.Dialect != Postgres && (year < 1 || year > 9999), year < -4712, year > 5874897, to.Kind != Date && year > 294276:
 		return nil, f.outOfRange()
@@ -171,3 +175,5 @@ func (t Type) roundTime(value time.Time) time.Time {
 	}
 	return value.Round(unit)
 }
+
+func isMidnight(t time.Time) bool { return t.Equal(t.Truncate(24 * time.Hour)) }

@@ -71,6 +71,11 @@ type Step struct {
 	SourceSQL        string `json:"source_sql,omitempty"`
 	// TargetSQL returns the rows to compare the source's with; only those that differ go on.
 	TargetSQL string `json:"target_sql,omitempty"`
+	// KeepsVanished is set where a later step wants the keys that only the target has.
+	KeepsVanished bool `json:"keeps_vanished,omitempty"`
+	// LooksAhead has the two sides read before any work table is made. If nothing
+	// differs, the prepare and apply steps that are not on Both paths are left out.
+	LooksAhead bool `json:"looks_ahead,omitempty"`
 
 	Path           Path     `json:"path,omitempty"`
 	IfRows         string   `json:"if_rows,omitempty"`         // runs only if that step, or that total, has rows
@@ -89,6 +94,7 @@ type Step struct {
 	CountSQL string `json:"count_sql,omitempty"`
 
 	Builtin bool `json:"-"`
+	IsDDL   bool `json:"-"`
 	Loss    Loss `json:"-"`
 	// Writes is the table that the statement names, if any.
 	Writes schema.Name `json:"-"`

@@ -111,7 +111,7 @@ func writeStep(out *strings.Builder, step *plan.Step) {
 	case step.TargetSQL != "":
 		statement("Read on "+step.SourceConnection+":", step.SourceSQL)
 		statement("Compare with:", step.TargetSQL)
-		statement("For each difference:", step.SQL)
+		statement(map[bool]string{true: "For each row that differs, and each key that vanished:", false: "For each row that differs:"}[step.KeepsVanished], step.SQL)
 	case step.SourceSQL != "":
 		statement("Read on "+step.SourceConnection+":", step.SourceSQL)
 		statement("For each row:", step.SQL)
@@ -134,6 +134,7 @@ func notes(step *plan.Step) []string {
 	note(step.Path == plan.Direct && step.Phase != plan.Apply, "Only if the target is empty.")
 	note(step.Path == plan.Direct && step.Phase == plan.Apply, "Only if the target is empty, in place of the work tables and the other apply steps. "+
 		"The first bad row rolls it back, and they run after all.")
+	note(step.LooksAhead, "Both sides are read before any work table is made. If nothing differs, only the steps of the error table run.")
 	note(isTotal, "Only if the ", step.IfRows, " total is above 0.")
 	note(step.IfRows != "" && !isTotal, `Only if "`, step.IfRows, `" had rows.`)
 	note(step.UnlessEnforced, "Only if no constraint keeps the key unique.")

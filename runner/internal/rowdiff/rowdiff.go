@@ -9,19 +9,18 @@ import (
 	"math/rand/v2"
 
 	"github.com/zeebo/xxh3"
-
-	"km/runner/driver"
 )
 
 // Diff compares the rows that are added to its two sides.
 type Diff struct {
 	Source, Target *Side
+	repeats        bool
 }
 
 // New returns an empty Diff. The two layouts list the same columns in the same order.
 func New(source, target Layout) *Diff {
 	seed := rand.Uint64()
-	return &Diff{newSide(source, false, seed), newSide(target, true, seed)}
+	return &Diff{Source: newSide(source, false, seed), Target: newSide(target, true, seed)}
 }
 
 // Close frees the temporary files.
@@ -35,18 +34,24 @@ type targetKey struct {
 	repeated  bool
 }
 
-// Differences passes on every source row that is new, changed, in doubt or one
-// of several with its key, and then the key of every target row that no source row has.
-func (d *Diff) Differences(sourceRow, vanishedKey func(driver.Row) error) error {
-	index := make(map[xxh3.Uint128]int, d.Target.count/partitions)
-	var keys []targetKey
+// Match marks every source row that is new, changed, in doubt or one of several
+// with its key, and every target row whose key no source row has.
+func (d *Diff) Match() error {
+	parts := partitions
+	if d.Source.isSmall() && d.Target.isSmall() {
+		parts = 1
+	} else if err := errors.Join(d.Source.partition(), d.Target.partition()); err != nil {
+		return err
+	}
+	index := make(map[xxh3.Uint128]int, d.Target.count/int64(parts))
+	keys := make([]targetKey, 0, d.Target.count/int64(parts))
 	var buffer []byte
-	for p := range partitions {
+	for p := range parts {
 		clear(index)
 		keys = keys[:0]
 		err := d.Target.fingerprints(p, &buffer, func(key, values xxh3.Uint128, row int64) {
 			if i, known := index[key]; known {
-				keys[i].repeated = true
+				keys[i].repeated, d.repeats = true, true
 				return
 			}
 			index[key], keys = len(keys), append(keys, targetKey{values: values, row: row, sourceRow: -1})
@@ -67,11 +72,11 @@ func (d *Diff) Differences(sourceRow, vanishedKey func(driver.Row) error) error 
 			}
 		}
 	}
-	if err := d.Source.marked(sourceRow); err != nil {
-		return err
-	}
-	return d.Target.marked(vanishedKey)
+	return nil
 }
+
+// Same reports, after Match, whether no source row is marked and no key repeats in the target.
+func (d *Diff) Same() bool { return !d.repeats && !d.Source.HasMarks() }
 
 func (d *Diff) match(key *targetKey, values xxh3.Uint128, row int64) {
 	if key.sourceRow >= 0 {

@@ -2,6 +2,7 @@ package rowdiff
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -28,7 +29,8 @@ type Layout struct {
 // A fingerprint is the 128-bit hash of a row's key, that of its compared values, and its number.
 const (
 	fingerprintSize = 40
-	partitions      = 256
+	partitions      = 256 // one for each value of a hash's first byte
+	smallSide       = 20_000 * fingerprintSize
 	partitionBuffer = 400 * fingerprintSize
 )
 
@@ -39,16 +41,21 @@ type Side struct {
 	seed     uint64
 	key, all selection
 
-	spool   spool
-	batches []storedBatch
-	buffers [partitions][]byte
-	blocks  [partitions][]block
-	marks   bitset
-	count   int64
+	spool      spool
+	batches    []storedBatch
+	fresh      []byte      // fingerprints that are in no partition yet
+	partitions []partition // nil while there are too few rows to need them
+	marks      bitset
+	count      int64
 
 	offsets []int
 	keys    driver.Batch
 	ends    []byte
+}
+
+type partition struct {
+	buffer []byte
+	blocks []block
 }
 
 type storedBatch struct {
@@ -76,11 +83,15 @@ func (s *Side) Add(batch *driver.Batch) error {
 	first := s.count
 	s.keys.Reset()
 	s.marks.grow(s.count + int64(batch.Len()))
+	s.fresh = slices.Grow(s.fresh, batch.Len()*fingerprintSize)
 	for row := range batch.Rows() {
-		if err := s.addRow(row); err != nil {
+		s.addRow(row)
+		s.count++
+	}
+	if !s.isSmall() || len(s.fresh) > smallSide {
+		if err := s.partition(); err != nil {
 			return err
 		}
-		s.count++
 	}
 	if s.keysOnly {
 		batch = &s.keys
@@ -100,7 +111,7 @@ func (s *Side) Add(batch *driver.Batch) error {
 
 func isNull(row driver.Row, offset int) bool { return row[offset] == 0xff }
 
-func (s *Side) addRow(row driver.Row) error {
+func (s *Side) addRow(row driver.Row) {
 	for i, rest := 1, row; i < len(s.offsets); i++ {
 		_, rest = rest.Next()
 		s.offsets[i] = len(row) - len(rest)
@@ -117,27 +128,45 @@ func (s *Side) addRow(row driver.Row) error {
 			if !s.keysOnly { // a NULL key matches nothing, so it is neither unchanged nor vanished
 				s.marks.set(s.count)
 			}
-			return nil
+			return
 		}
 	}
 	key := xxh3.Hash128Seed(s.key.bytes(row, s.offsets), s.seed)
 	all := xxh3.Hash128Seed(s.all.bytes(row, s.offsets), s.seed)
-	p := key.Hi % partitions
-	buffer := s.buffers[p]
 	for _, word := range [...]uint64{key.Lo, key.Hi, all.Lo, all.Hi, uint64(s.count)} {
-		buffer = binary.LittleEndian.AppendUint64(buffer, word)
+		s.fresh = binary.LittleEndian.AppendUint64(s.fresh, word)
 	}
-	if s.buffers[p] = buffer; len(buffer) < partitionBuffer {
-		return nil
-	}
-	full, err := s.spool.write(buffer)
-	s.blocks[p], s.buffers[p] = append(s.blocks[p], full), buffer[:0]
-	return err
 }
 
-// fingerprints visits those of one partition.
+func (s *Side) isSmall() bool { return s.partitions == nil }
+
+// partition deals the fresh fingerprints out by their keys.
+func (s *Side) partition() error {
+	if s.partitions == nil {
+		s.partitions = make([]partition, partitions)
+	}
+	for fingerprint := range slices.Chunk(s.fresh, fingerprintSize) {
+		p := &s.partitions[fingerprint[0]]
+		if p.buffer = append(p.buffer, fingerprint...); len(p.buffer) < partitionBuffer {
+			continue
+		}
+		full, err := s.spool.write(p.buffer)
+		if err != nil {
+			return err
+		}
+		p.blocks, p.buffer = append(p.blocks, full), p.buffer[:0]
+	}
+	s.fresh = s.fresh[:0]
+	return nil
+}
+
+// fingerprints visits those of one partition, or all of a small side.
 func (s *Side) fingerprints(p int, buffer *[]byte, visit func(key, all xxh3.Uint128, row int64)) error {
-	for _, b := range append(s.blocks[p], block{data: append([]byte{}, s.buffers[p]...)}) {
+	blocks := []block{{data: s.fresh}}
+	if !s.isSmall() {
+		blocks = append(s.partitions[p].blocks, block{data: s.partitions[p].buffer})
+	}
+	for _, b := range blocks {
 		data, err := s.spool.read(b, buffer)
 		if err != nil {
 			return err
@@ -149,8 +178,13 @@ func (s *Side) fingerprints(p int, buffer *[]byte, visit func(key, all xxh3.Uint
 	return nil
 }
 
-// marked visits the rows that are to be passed on, in the order in which they came.
-func (s *Side) marked(visit func(driver.Row) error) error {
+// HasMarks reports whether any row is marked.
+func (s *Side) HasMarks() bool {
+	return slices.ContainsFunc(s.marks, func(word uint64) bool { return word != 0 })
+}
+
+// Marked visits the marked rows in the order in which they came. Of the target's it has only the keys.
+func (s *Side) Marked(visit func(driver.Row) error) error {
 	var dataBuffer, endsBuffer []byte
 	for _, stored := range s.batches {
 		var data, ends []byte

@@ -50,7 +50,7 @@ func spoolError(err error) error {
 
 // read returns a block's bytes, which are valid until buffer is used again.
 func (s *spool) read(b block, buffer *[]byte) ([]byte, error) {
-	if b.data != nil {
+	if b.size == 0 {
 		return b.data, nil
 	}
 	if cap(*buffer) < b.size {

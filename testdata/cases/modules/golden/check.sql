@@ -54,6 +54,8 @@ create table STAGE.C$_0CHECKED (
 ) nologging;
 
 -- == Load data [prepare, compare, on dw]
+-- Both sides are read before any work table is made. If nothing differs, only
+--   the steps of the error table run.
 -- Read on erp:
 select CUSTOMERS.ID as ID, CUSTOMERS.NAME as NAME, CUSTOMERS.CITY as CITY,
   ID - 1 as BOSS
@@ -61,7 +63,7 @@ from ERP.CUSTOMERS CUSTOMERS;
 -- Compare with:
 select T.ID as ID, T.NAME as NAME, T.CITY as CITY, T.BOSS as BOSS
 from DW.CHECKED T;
--- For each difference:
+-- For each row that differs, and each key that vanished:
 insert into STAGE.C$_0CHECKED (
   ID, NAME, CITY, BOSS, KM_REASON, KM_VALUE, KM_VANISHED
 ) values (

@@ -54,6 +54,8 @@ create table STAGE.C$_0STAMPED (
 ) nologging;
 
 -- == Load data [prepare, compare, on dw]
+-- Both sides are read before any work table is made. If nothing differs, only
+--   the steps of the error table run.
 -- Read on erp:
 select CUSTOMERS.ID as ID, CUSTOMERS.NAME as NAME, CUSTOMERS.CITY as CITY
 from ERP.CUSTOMERS CUSTOMERS;
@@ -61,7 +63,7 @@ from ERP.CUSTOMERS CUSTOMERS;
 select T.ID as ID, T.NAME as NAME, T.CITY as CITY
 from DW.STAMPED T
 where (T.CHANGE_FLAG is null or T.CHANGE_FLAG <> 'D');
--- For each difference:
+-- For each row that differs, and each key that vanished:
 insert into STAGE.C$_0STAMPED (
   ID, NAME, CITY, KM_REASON, KM_VALUE, KM_VANISHED
 ) values (

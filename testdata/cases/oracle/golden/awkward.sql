@@ -60,6 +60,8 @@ create table STAGE.C$_0A_NAME_OF_THIRTY__8154CDA7 (
 ) nologging;
 
 -- == Load data [prepare, compare, on dw]
+-- Both sides are read before any work table is made. If nothing differs, only
+--   the steps of the error table run.
 -- Read on erp:
 select AWKWARD.ID as ID, AWKWARD."LEVEL" as "LEVEL",
   AWKWARD."Mixed Case" as "Mixed Case", AWKWARD.NOTE as NOTE,
@@ -74,7 +76,7 @@ select T.ID as ID, T."LEVEL" as "LEVEL", T."Mixed Case" as "Mixed Case",
   nullif(to_char(sys_extract_utc(T.SEEN), 'SYYYY-MM-DD HH24:MI:SS.FF9') || '+00:00',
     '+00:00') as SEEN, xmlserialize(content T.DOCUMENT as clob) as DOCUMENT
 from DW.A_NAME_OF_THIRTY_BYTES_EXACTLY T;
--- For each difference:
+-- For each row that differs:
 insert into STAGE.C$_0A_NAME_OF_THIRTY__8154CDA7 (
   ID, "LEVEL", "Mixed Case", NOTE, PHOTO, SEEN, DOCUMENT, KM_REASON, KM_VALUE,
   KM_VANISHED

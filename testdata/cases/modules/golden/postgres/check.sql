@@ -54,6 +54,8 @@ create unlogged table stage."c$_0CHECKED" (
 ) with (autovacuum_enabled = false);
 
 -- == Load data [prepare, compare, on dw]
+-- Both sides are read before any work table is made. If nothing differs, only
+--   the steps of the error table run.
 -- Read on erp:
 select "CUSTOMERS"."ID" as "ID", "CUSTOMERS"."NAME" as "NAME",
   "CUSTOMERS"."CITY" as "CITY", "ID" - 1 as "BOSS"
@@ -62,7 +64,7 @@ from erp."CUSTOMERS" "CUSTOMERS";
 select T."ID" as "ID", T."NAME" as "NAME", T."CITY" as "CITY",
   T."BOSS" as "BOSS"
 from dw."CHECKED" T;
--- For each difference:
+-- For each row that differs, and each key that vanished:
 insert into stage."c$_0CHECKED" (
   "ID", "NAME", "CITY", "BOSS", KM_REASON, KM_VALUE, KM_VANISHED
 ) values (

@@ -53,6 +53,8 @@ create unlogged table stage."c$_0SYNCED" (
 ) with (autovacuum_enabled = false);
 
 -- == Load data [prepare, compare, on dw]
+-- Both sides are read before any work table is made. If nothing differs, only
+--   the steps of the error table run.
 -- Read on erp:
 select "CUSTOMERS"."ID" as "ID", "CUSTOMERS"."NAME" as "NAME",
   "CUSTOMERS"."CITY" as "CITY"
@@ -62,7 +64,7 @@ where ("CITY" <> 'Oslo');
 select T."ID" as "ID", T."NAME" as "NAME", T."CITY" as "CITY"
 from dw."SYNCED" T
 where ("CITY" <> 'Oslo');
--- For each difference:
+-- For each row that differs, and each key that vanished:
 insert into stage."c$_0SYNCED" (
   "ID", "NAME", "CITY", KM_REASON, KM_VALUE, KM_VANISHED
 ) values (

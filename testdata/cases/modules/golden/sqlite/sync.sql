@@ -53,6 +53,8 @@ create table C$_0SYNCED (
 );
 
 -- == Load data [prepare, compare, on dw]
+-- Both sides are read before any work table is made. If nothing differs, only
+--   the steps of the error table run.
 -- Read on erp:
 select CUSTOMERS.ID as ID, CUSTOMERS.NAME as NAME, CUSTOMERS.CITY as CITY
 from CUSTOMERS CUSTOMERS
@@ -61,7 +63,7 @@ where (CITY <> 'Oslo');
 select T.ID as ID, T.NAME as NAME, T.CITY as CITY
 from SYNCED T
 where (CITY <> 'Oslo');
--- For each difference:
+-- For each row that differs, and each key that vanished:
 insert into C$_0SYNCED (
   ID, NAME, CITY, KM_REASON, KM_VALUE, KM_VANISHED
 ) values (

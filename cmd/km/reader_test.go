@@ -14,31 +14,6 @@ import (
 	"km/runner/sqlite"
 )
 
-func TestTutorial(t *testing.T) {
-	t.Parallel()
-	(&reader{t: t, dir: t.TempDir()}).follow("../../docs/tutorial.md")
-}
-
-func TestExamples(t *testing.T) {
-	projects, err := filepath.Glob("../../examples/*/km.yaml")
-	if err != nil || len(projects) == 0 {
-		t.Fatalf("found no examples: %v", err)
-	}
-	for _, project := range projects {
-		example := filepath.Dir(project)
-		t.Run(filepath.Base(example), func(t *testing.T) {
-			t.Parallel()
-			if *update {
-				(&reader{t: t, dir: example}).session("$ km golden --update\n...\n")
-			}
-			r := &reader{t: t, dir: t.TempDir()}
-			r.copyFrom(example)
-			r.session("$ km golden\n...\n$ km lint\n...\n")
-			r.follow(filepath.Join(example, "README.md"))
-		})
-	}
-}
-
 // reader does what a page tells its reader to do, in one folder.
 type reader struct {
 	t   *testing.T
@@ -78,9 +53,24 @@ func (r *reader) follow(page string) {
 			r.session(body)
 		case language == "yaml" && strings.HasPrefix(body, "# "):
 			name, _, _ := strings.Cut(body[2:], "\n")
+			r.must(os.MkdirAll(filepath.Dir(filepath.Join(r.dir, name)), 0o777))
 			r.must(os.WriteFile(filepath.Join(r.dir, name), []byte(body), 0o600))
+		case language == "sh":
+			r.checkUsage(body)
+		case language != "yaml" && language != "": // only there to be read
 		default:
 			r.t.Fatalf("cannot follow this block:\n%s", block[0])
+		}
+	}
+}
+
+var kmCommand = regexp.MustCompile(`(?m)(?:^|\s)(km [^#>|\n]*)`)
+
+// checkUsage makes sure that km has the commands and flags in lines that need a reader's own databases.
+func (r *reader) checkUsage(text string) {
+	for _, match := range kmCommand.FindAllStringSubmatch(strings.ReplaceAll(text, "\\\n", " "), -1) {
+		if _, stderr, exit := r.run(match[1] + " --help"); exit != 0 {
+			r.t.Fatalf("%s: %s", match[1], stderr)
 		}
 	}
 }

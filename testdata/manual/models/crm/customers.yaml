@@ -1,0 +1,1 @@
+columns: {id: integer, name: varchar(80)}

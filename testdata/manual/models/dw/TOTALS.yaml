@@ -1,0 +1,4 @@
+columns:
+  CUSTOMER: VARCHAR2(80 CHAR) NOT NULL
+  TOTAL: NUMBER
+primary_key: [CUSTOMER]

@@ -1,0 +1,5 @@
+columns:
+  ID: NUMBER NOT NULL
+  CUSTOMER_ID: NUMBER
+  AMOUNT: NUMBER
+primary_key: [ID]
