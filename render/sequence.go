@@ -93,7 +93,7 @@ func bindName(name string) string {
 
 // numbersItsRows reports whether a bind stands where it is evaluated once for each written row.
 func numbersItsRows(s *sqlscan.Statement, bind string, native bool) bool {
-	if native && (s.Kind == sqlscan.Merge || s.Kind == sqlscan.Block) {
+	if native && (s.Kind == sqlscan.Merge || s.Kind == sqlscan.Update || s.Kind == sqlscan.Block) {
 		return true
 	}
 	if s.Kind != sqlscan.Insert || s.HasClause("distinct", "union", "minus", "except", "intersect") {

@@ -2,6 +2,7 @@ package odi
 
 import (
 	"slices"
+	"strings"
 
 	"km/internal/odi/script"
 	"km/internal/sqlscan"
@@ -72,7 +73,9 @@ func (m *conversion) guardEmptying() {
 // would write the other one.
 func (m *conversion) guardRepeatedKeys() {
 	prepare := m.steps[:m.endOfPrepare()]
-	fill := slices.IndexFunc(prepare, func(s *step) bool { return s.effects.inserts(script.FlowTable) && s.effects.mentions(script.LoadTable) })
+	fill := slices.IndexFunc(prepare, func(s *step) bool {
+		return s.effects.inserts(script.FlowTable) && s.effects.mentions(script.LoadTable)
+	})
 	if fill < 0 || !prepare[fill].readsTarget() {
 		return
 	}
@@ -102,22 +105,36 @@ func (m *conversion) guardRepeatedKeys() {
 	})
 }
 
-// guardDeletes covers an IKM that deletes single rows, which would take the target's row
-// of a source row that has lost its key for one that left the source.
+// guardDeletes covers an IKM that deletes single rows, so that a bad row is never taken for one that left the source.
 func (m *conversion) guardDeletes() {
 	var deleting []script.Condition
+	asksSource := slices.ContainsFunc(m.steps, (*step).flagsDeletes)
 	for _, s := range m.steps {
-		if s.loads() && s.effects.only(func(s *sqlscan.Statement) bool { return s.Kind == sqlscan.Delete }) {
+		if s.loads() && s.effects.mentions("delete") {
 			deleting = append(deleting, s.when)
+			asksSource = asksSource || s.effects.mentions(script.LoadTable)
 		}
 	}
-	if deleting != nil {
+	if deleting == nil {
+		return
+	}
+	m.insertGuard(m.endOfPrepare(), &step{
+		name: "Look for missing keys", when: script.All(script.Any(deleting...), `hasColumns "UK"`),
+		refuse: "a source row has no key, so its row in the target could be taken for a deleted one",
+		sql:    "select 1 from {{getFrom 0}}\n" + `where {{getColList "" "[EXPRESSION] is null" " or " "" "UK"}}`,
+	})
+	if !asksSource {
 		m.insertGuard(m.endOfPrepare(), &step{
-			name: "Look for missing keys", when: script.All(script.Any(deleting...), `hasColumns "UK"`),
-			refuse: "a source row has no key, so its row in the target could be taken for a deleted one",
-			sql:    "select 1 from {{getFrom 0}}\n" + `where {{getColList "" "[EXPRESSION] is null" " or " "" "UK"}}`,
+			name: "Stop at rejected rows", description: "Rejected rows have left the flow table. Deletes that are found with getFrom need no such stop.",
+			when: script.Any(deleting...), ifRows: string(plan.Rejected),
+			refuse: "rows were rejected, and this module could take them for deleted ones", sql: `select 1 {{include "no table"}}`,
 		})
 	}
+}
+
+// flagsDeletes reports whether the step finds D rows by comparing the target with the source's own rows.
+func (s *step) flagsDeletes() bool {
+	return s.effects.writes(script.FlowTable) && s.readsTarget() && s.effects.mentions(script.LoadTable) && strings.Contains(s.sql, "'D'")
 }
 
 // onlyAppends reports whether the IKM certainly inserts its rows with no look at those that the target has.

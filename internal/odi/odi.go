@@ -67,6 +67,7 @@ type conversion struct {
 	options    []option
 	steps      []*step
 	names      map[string]bool // of the steps so far
+	fills      []fill
 	fragments  []fragment
 	behaviour  string
 }
@@ -120,6 +121,7 @@ func (m *conversion) run() {
 	if m.Kind == km.IKM {
 		m.placeIntegration()
 		m.addGuards()
+		m.addFills()
 	} else {
 		m.placeOthers()
 	}
@@ -129,7 +131,8 @@ func (m *conversion) run() {
 		}
 	}
 	if len(m.steps) == 0 {
-		m.Work = append(m.Work, Remark{Text: "none of its steps is left"})
+		m.Status, m.Name, m.Work, m.Reason = Refused, "", nil, "none of its steps has anything to do in km"
+		return
 	}
 	if len(m.Work) > 0 {
 		m.Status = NeedsWork

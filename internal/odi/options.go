@@ -58,3 +58,19 @@ func (m *conversion) convertOption(original export.Option) option {
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// fill is a column of a history table that the IKM takes care of.
+type fill struct{ role, value string }
+
+// addFills lets a mapping give columns the roles that the IKM selects by. Their
+// values are what ODI's history modules use for such a column when it is not mapped.
+func (m *conversion) addFills() {
+	add := func(selector string, f fill) {
+		if slices.ContainsFunc(m.steps, func(s *step) bool { return strings.Contains(s.sql, selector) }) {
+			m.fills = append(m.fills, f)
+		}
+	}
+	add("SCD_START", fill{"start", `{{getInfo "DEST_DATE_FCT"}}`})
+	add("SCD_END", fill{"end", `{{sqlValue . "2400-01-01"}}`})
+	add("SCD_FLAG", fill{"current", `{{sqlValue . "1"}}`})
+}

@@ -123,13 +123,17 @@ func (s *step) giveUp(reason string) {
 func (m *conversion) convertCommands(s step) {
 	source, sourceErr := m.translate(s, s.original.Source, true)
 	target, targetErr := m.translate(s, s.original.Target, false)
+	if targetErr != nil && s.original.Source.Text == "" && script.OnlyComments(s.original.Target.Text) {
+		m.Dropped = append(m.Dropped, Remark{Step: s.name, Text: "it only writes a comment into ODI's log"})
+		return
+	}
 	if err := cmp.Or(targetErr, sourceErr); err != nil {
 		s.giveUp(err.Error())
 		m.add(&s)
 		return
 	}
-	for _, name := range slices.Concat(source.Undeclared, target.Undeclared) {
-		m.note(s.name, "it reads option %s, which the module lacks, so that is empty text", name)
+	for _, note := range slices.Concat(source.Notes, target.Notes) {
+		m.note(s.name, "%s", note)
 	}
 	gaps := slices.Concat(target.Gaps, source.Gaps)
 	converted := s
@@ -153,7 +157,7 @@ func (m *conversion) convertCommands(s step) {
 func (m *conversion) translate(s step, c export.Command, onSource bool) (script.Translation, error) {
 	translation, err := m.translator.Translate(script.Command{
 		Text: withoutProjects(c.Text, m.source.Projects), Language: language(c.Technology),
-		OnSource: onSource, Transfers: s.original.Source.Text != "" && s.original.Target.Text != "", Conditional: s.when != script.Always,
+		OnSource: onSource, Transfers: s.original.Source.Text != "" && s.original.Target.Text != "", When: s.when, Repeats: s.forEach != "",
 		Try: func(template string) (string, error) { return m.try(m.Kind, s.forEach, template) },
 	})
 	if c.Text != "" && c.LogicalSchema != "" {

@@ -29,6 +29,12 @@ func (m *conversion) write() []byte {
 	for _, o := range m.options {
 		f.option(o)
 	}
+	if len(m.fills) > 0 {
+		f.WriteString("\nfills:\n")
+	}
+	for _, column := range m.fills {
+		fmt.Fprintf(&f, "  - {scd: %s, insert: %s}\n", column.role, scalar(column.value))
+	}
 	for _, piece := range m.fragments {
 		f.WriteString("\nfragments:\n  # ODI emptied the target before these steps read it. km does so later, in the one transaction.\n")
 		f.block("  ", piece.name, piece.text)

@@ -3,6 +3,7 @@ package script
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -26,6 +27,9 @@ func (r *run) helper(name string, arguments []expression) (value, error) {
 	}
 	if strings.HasSuffix(name, "ColList") && r.Transfers {
 		r.useAliases(args)
+	}
+	if name == "getColList" && len(args) == 5 && r.selectsRows() {
+		args[4] = withKey(args[1], args[4])
 	}
 	sample, err := r.try(name, args)
 	switch {
@@ -93,6 +97,24 @@ func (r *run) useAliases(args []value) {
 	}
 }
 
+var (
+	declaresCursor = regexp.MustCompile(`(?i)\bcursor\s+\w+\s+is\b`)
+	updateFlag     = regexp.MustCompile(`(?i)\bUPD\b`)
+	decidesOnKey   = regexp.MustCompile(`(?i)\b(UK|INS)\b|(!|\bnot)[\s(]*UPD\b`)
+)
+
+// selectsRows reports whether the command fetches rows for another statement to work on.
+func (r *run) selectsRows() bool { return r.Transfers && r.OnSource || r.hasCursor }
+
+// withKey adds the key to a list of the updatable columns that are fetched. ODI
+// counts key columns as UPD and km does not, and the rows are matched by them.
+func withKey(pattern, selector value) value {
+	if !selector.constant || strings.Contains(pattern.sketch, "=") || decidesOnKey.MatchString(selector.sketch) {
+		return selector
+	}
+	return text(updateFlag.ReplaceAllString(selector.sketch, "(UPD or UK)"))
+}
+
 // anyColumn is the condition that a getColList gives any text, where hasColumns can tell.
 func anyColumn(args []value) Condition {
 	if len(args) != 5 || !args[1].constant {
@@ -122,7 +144,7 @@ func (r *run) option(args []value) (value, error) {
 		asText.open = true
 		return asText, nil
 	case !declared:
-		r.undeclared = append(r.undeclared, name)
+		r.notes = append(r.notes, fmt.Sprintf("it reads option %s, which the module lacks, so that is empty text", name))
 		return text(""), nil
 	case option.Boolean:
 		asText.nonZero = IsOn(name)
@@ -135,7 +157,9 @@ func (r *run) option(args []value) (value, error) {
 	}
 	computed, err := r.computedDefault(option.Default)
 	if err != nil {
-		return value{}, fmt.Errorf("the default of option %s is code: %w", name, err)
+		needed := fmt.Sprintf("option %s needs a value, since its default in ODI was code that km cannot convert", name)
+		r.notes = append(r.notes, needed)
+		computed = apply(textKind, "fail", text(needed))
 	}
 	return apply(textKind, "or", v, computed).sketched(computed.sketch), nil
 }

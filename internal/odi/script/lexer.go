@@ -45,6 +45,17 @@ var (
 // HasCode reports whether text holds the opening of a tag.
 func HasCode(text string) bool { return tagOpening.MatchString(text) }
 
+// OnlyComments reports whether text is one SQL comment, whose Java calls nothing but out.print.
+func OnlyComments(text string) bool {
+	tokens, err := lex(text)
+	for i := 1; i < len(tokens); i++ {
+		if called := tokens[i-1]; called.kind == nameToken && tokens[i].is("(") && !called.is("print", "println", "if") {
+			return false
+		}
+	}
+	return err == nil && strings.HasPrefix(text, "/*") && strings.Index(text, "*/") == len(text)-len("*/")
+}
+
 type lexer struct{ tokens []token }
 
 // lex splits text into plain pieces and the tokens of the Java between them.

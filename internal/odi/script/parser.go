@@ -161,6 +161,10 @@ func (p *parser) branch() statement {
 func (p *parser) forLoop() statement {
 	p.expect("(")
 	start := p.simpleStatement()
+	if counter, assigns := start.(assignment); assigns { // BeanShell needs no type to declare it
+		counter.declares = true
+		start = counter
+	}
 	p.expect(";")
 	condition := p.expression()
 	p.expect(";")

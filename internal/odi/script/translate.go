@@ -26,7 +26,7 @@ type Translator struct {
 	// Kind is empty for text that could be part of any module, with any options.
 	Kind    km.ModuleKind
 	Options map[string]Option
-	carried map[string]variable
+	carried map[string]carried
 }
 
 // Command is a text to convert, and where it stands.
@@ -37,8 +37,10 @@ type Command struct {
 	Language string
 	// Transfers is set in a step that has both commands, and OnSource in the source's.
 	Transfers, OnSource bool
-	// Conditional is set where the step may not run, so its variables do not last.
-	Conditional bool
+	// When is the step's condition. Only a step with the same one can rely on its variables.
+	When Condition
+	// Repeats is set for a step that runs any number of times, so that the variables it sets are uncertain.
+	Repeats bool
 	// Try renders a template for a sample mapping.
 	Try func(template string) (string, error)
 }
@@ -53,38 +55,42 @@ type Gap struct {
 type Translation struct {
 	Template
 	Gaps []Gap
-	// Undeclared lists the options that it reads and the module lacks. They are empty text.
-	Undeclared []string
+	// Notes tell where the template does not simply mirror the text.
+	Notes []string
 }
 
 // run is the conversion of one command.
 type run struct {
 	*Translator
 	Command
-	variables  map[string]variable
-	out        Template
-	path       []value // the conditions of the branches around the current statement
-	gaps       []Gap
-	undeclared []string
-	work       int
-	inDefault  bool
+	variables map[string]variable
+	out       Template
+	path      []value // the conditions of the branches around the current statement
+	gaps      []Gap
+	notes     []string
+	work      int
+	inDefault bool
+	hasCursor bool
 }
 
 // Translate converts a command. The error tells why that cannot be done.
 func (t *Translator) Translate(c Command) (Translation, error) {
 	program, err := parse(c.Text)
-	r := &run{Translator: t, Command: c, variables: map[string]variable{}}
-	maps.Copy(r.variables, t.carried)
+	r := &run{Translator: t, Command: c, variables: map[string]variable{}, hasCursor: declaresCursor.MatchString(c.Text)}
+	if c.Repeats {
+		r.carry(assignments(program), false)
+	}
+	r.recall()
 	if err == nil {
 		err = r.execute(program)
 	} else if HasCode(c.Text) {
 		t.carried = nil // it may have set any of them
 	}
-	r.carry(assignments(program), err == nil && !c.Conditional && len(r.gaps) == 0)
+	r.carry(assignments(program), err == nil && !c.Repeats && len(r.gaps) == 0)
 	if err != nil && c.Language != "" {
 		err = r.foreign()
 	}
-	return Translation{r.out, r.gaps, slices.Compact(slices.Sorted(slices.Values(r.undeclared)))}, err
+	return Translation{r.out, r.gaps, slices.Compact(slices.Sorted(slices.Values(r.notes)))}, err
 }
 
 func (r *run) foreign() error { return fmt.Errorf("it is %s, not SQL", r.Language) }
@@ -121,7 +127,7 @@ func (r *run) execute(s statement) error {
 }
 
 func (r *run) emit(v value) error {
-	if r.Language != "" && !(v.constant && strings.TrimSpace(v.sketch) == "") {
+	if r.Language != "" && (!v.constant || strings.TrimSpace(v.sketch) != "") {
 		return r.foreign()
 	}
 	for _, piece := range v.pieces() {

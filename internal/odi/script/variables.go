@@ -2,7 +2,6 @@ package script
 
 import (
 	"fmt"
-	"maps"
 	"strings"
 )
 
@@ -81,15 +80,30 @@ func (r *run) leaveScope(outer map[string]variable) {
 	r.variables = outer
 }
 
-// carry keeps for later steps the variables whose values are certain.
-func (r *run) carry(assigned []assignment, certain bool) {
-	carried := map[string]variable{}
-	maps.Copy(carried, r.carried)
-	for _, a := range assigned {
-		delete(carried, a.name)
-		if lasting := r.variables[a.name].lasting; certain && lasting != nil {
-			carried[a.name] = variable{value: *lasting, lasting: lasting}
+// carried is a variable that an earlier step has set, if that step's condition held.
+type carried struct {
+	value value
+	when  Condition
+}
+
+// recall takes up the variables of earlier steps that have run whenever this one does.
+func (r *run) recall() {
+	for name, earlier := range r.carried {
+		if earlier.when == Always || earlier.when == r.When {
+			r.variables[name] = variable{value: earlier.value, lasting: &earlier.value}
 		}
 	}
-	r.carried = carried
+}
+
+// carry keeps for later steps the variables whose values are certain.
+func (r *run) carry(assigned []assignment, certain bool) {
+	if r.carried == nil {
+		r.carried = map[string]carried{}
+	}
+	for _, a := range assigned {
+		delete(r.carried, a.name)
+		if lasting := r.variables[a.name].lasting; certain && lasting != nil {
+			r.carried[a.name] = carried{*lasting, r.When}
+		}
+	}
 }
