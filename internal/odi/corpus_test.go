@@ -159,6 +159,14 @@ func TestRealIncrementalUpdateLoads(t *testing.T) {
 			t.Run(strategy, func(t *testing.T) { checkIncrementalLoad(t, "DETECTION_STRATEGY: "+strategy, ikm.Result) })
 		}
 	}
+	for _, ikm := range named("IKM Oracle Incremental Update (MERGE)") {
+		t.Run("MERGE", func(t *testing.T) {
+			w := newWarehouse(t, ikm.Result)
+			w.run("", "ok", "1|bolt|1.25", "2|nut|NULL", "3|washer|3")
+			w.source.Exec(t, "update PARTS set PRICE = 2 where ID = 2")
+			w.run("", "ok", "1|bolt|1.25", "2|nut|2", "3|washer|3")
+		})
+	}
 	// The newest three modules together, where the exports have 12c's.
 	together := slices.DeleteFunc(slices.Concat(ikms, named("LKM SQL to Oracle"), named("CKM Oracle")), func(m *conversion) bool {
 		return !strings.Contains(string(m.YAML), "CREATE_FLOW_INDEX") && !strings.Contains(string(m.YAML), "LOAD_DIRECT")

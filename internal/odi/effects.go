@@ -1,6 +1,7 @@
 package odi
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -102,12 +103,15 @@ func isEmptying(s *sqlscan.Statement) bool {
 		s.Kind == sqlscan.Delete && last.Is(script.TargetTable) && !s.HasClause("where", "using"))
 }
 
-// pastedColumn returns a name that the target command pastes with # and the source command has, or "".
-func (s *step) pastedColumn() string {
+// unrunnable tells why km could not run the SQL that the step gives, or returns "".
+func (s *step) unrunnable() string {
+	if s.effects.only((*sqlscan.Statement).Several) {
+		return "it holds several statements; give each its own step"
+	}
 	for _, statement := range s.effects.statements {
 		for _, name := range sqlscan.Pastes(statement.Tokens) {
 			if s.sourceEffects.mentions(name) {
-				return name
+				return fmt.Sprintf("it pastes the source's column #%s into the SQL; bind it as :%[1]s", name)
 			}
 		}
 	}

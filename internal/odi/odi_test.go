@@ -142,6 +142,7 @@ func TestStepsThatNeedWork(t *testing.T) {
 		"it is an OdiTools command":   with(sql("OdiSleep -DELAY=1"), func(s *export.Step) { s.Target.Technology = "SUNOPSIS_API" }),
 		"logical schema FAR":          with(sql("delete from X"), func(s *export.Step) { s.Target.LogicalSchema = "FAR" }),
 		"bind it as :NAME":            with(sql("insert into X values ('#NAME')"), func(s *export.Step) { s.Source.Text = "select NAME from Y" }),
+		"several statements":          sql("delete from A; delete from B"),
 		"static control never does":   sql("<%@ INCLUDE CKM_STATIC DELETE_ERRORS%>"),
 		"km never puts a password":    sql(`create user X identified by <%=odiRef.getInfo("SRC_PASS")%>`),
 		"only a CKM's step":           sql(`select '<%=odiRef.getPK("MESS")%>' from dual`),

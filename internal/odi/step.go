@@ -138,11 +138,10 @@ func (m *conversion) convertCommands(s step) {
 	gaps := slices.Concat(target.Gaps, source.Gaps)
 	converted := s
 	converted.setCommands(source.Template, target.Template)
-	switch column := converted.pastedColumn(); {
-	case column != "":
-		converted = s
-		converted.giveUp(fmt.Sprintf("it pastes the source's column #%s into the SQL; bind it as :%[1]s", column))
-		m.add(&converted)
+	switch reason := converted.unrunnable(); {
+	case reason != "":
+		s.giveUp(reason)
+		m.add(&s)
 		return
 	case !converted.isIdle():
 		m.add(&converted)

@@ -34,7 +34,7 @@ func (c *Converter) tryAnywhere(template string) (string, error) {
 // Text converts the text of a step on its own. Options are taken to have the
 // types that they have in km's default IKM, and any other to be text.
 func (c *Converter) Text(text string) (string, error) {
-	text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
+	text = strings.TrimSpace(withPlainSpaces(strings.ReplaceAll(text, "\r\n", "\n")))
 	if include := ckmInclude.FindStringSubmatch(text); include != nil {
 		return "", fmt.Errorf("it calls the CKM, which in km is a step with no sql and check: %s", strings.ToLower(include[1]))
 	}
@@ -51,6 +51,15 @@ func (c *Converter) Text(text string) (string, error) {
 		return "", errors.New(translation.Gaps[0].Reason)
 	}
 	return translation.String(), nil
+}
+
+// withPlainSpaces replaces the no-break spaces of text that was copied from a web page, except in SQL's strings.
+func withPlainSpaces(text string) string {
+	pieces := strings.Split(text, "'")
+	for i := 0; i < len(pieces); i += 2 {
+		pieces[i] = strings.ReplaceAll(pieces[i], "\u00a0", " ")
+	}
+	return strings.Join(pieces, "'")
 }
 
 func builtinOptions() (map[string]script.Option, error) {

@@ -47,6 +47,7 @@ func textCases() []textCase {
 			`{{getObjectName "L" (print (getTableName "ERR_SHORT_NAME") "_X") "W"}}`, "STAGE.E$_CUSTOMERS_X"},
 		{`<?=odiRef.getObjectName("L", "<%=odiRef.getInfo("TARG_NAME")%>_OLD", "D")?>`, `{{getObjectName "L" (print (getInfo "TARG_NAME") "_OLD") "D"}}`, "DW.CUSTOMERS_OLD"},
 		{`'{{1}}' {<%=odiRef.getPop("POP_NAME")%>} #GLOBAL.A`, `'{{"{{"}}1}}' {{"{"}}{{getPop "POP_NAME"}}} #A`, "'{{1}}' {customers} #A"},
+		{"a\u00a0= '\u00a0'", "a = '\u00a0'", "a = '\u00a0'"},
 		{"'two  \r\n\r\nlines'  \r\nx", "'two  \n\nlines'\nx", "'two  \n\nlines'\nx"},
 	}
 }

@@ -79,6 +79,8 @@ func (t *translator) phrase(p phrase) string {
 		switch {
 		case previous.Is("."):
 			text, rest = p[i].Text, p[i+1:]
+		case p[i].isGroup() && previous.Is("insert") && p.at(i-2).Is("then"):
+			text, rest = "("+t.phrase(unqualified(p[i].inner))+")", p[i+1:]
 		case p[i].IsName() && (previous.isAny("from", "join", "into", "using") || i == 1 && previous.isAny("update", "delete") || inFrom && previous.Is(",")):
 			text, rest = t.table(p[i:])
 		default:
@@ -87,6 +89,16 @@ func (t *translator) phrase(p phrase) string {
 		parts, i = append(parts, text), len(p)-len(rest)
 	}
 	return strings.Join(parts, " ")
+}
+
+// unqualified takes the alias off the columns that a MERGE inserts, where Oracle allows one and H2 does not.
+func unqualified(columns phrase) (bare phrase) {
+	for i, n := range columns {
+		if !n.Is(".") && !columns.at(i+1).Is(".") {
+			bare = append(bare, n)
+		}
+	}
+	return bare
 }
 
 // term translates the start of a phrase.

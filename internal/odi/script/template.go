@@ -29,7 +29,7 @@ func printed(v value) node {
 		return node{code: "{{" + v.code + "}}", sketch: v.sketch, open: v.open}
 	}
 	// A brace at the end could meet the one that starts the next piece.
-	code := strings.NewReplacer("{{", `{{"{{"}}`, vanished, `{{"\x00"}}`).Replace(v.sketch)
+	code := strings.NewReplacer("{{", `{{"{{"}}`, "{"+vanished, `{{"{\x00"}}`, vanished, `{{"\x00"}}`).Replace(v.sketch)
 	if rest, ends := strings.CutSuffix(code, "{"); ends {
 		code = rest + `{{"{"}}`
 	}
