@@ -95,6 +95,7 @@ func refusedTexts() []refusedText {
 		{`<%@ INCLUDE CKM_FLOW%>`, "check: flow"},
 		{`<% while (true) {} %>`, "too much text"},
 		{`<% s = "ab"; while (true) s += s; %>`, "too much text"},
+		{`<% for (i = 0; i < 200; i++) if (odiRef.getOption("A").isEmpty()) out.print(i); %>`, "too many branches"},
 		{"<%=" + strings.Repeat("(", 1000) + "%>", "nested more than"},
 	}
 }

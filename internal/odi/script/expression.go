@@ -11,9 +11,11 @@ import (
 const (
 	maxValue = 64 << 10
 	maxWork  = 16 << 20 // bytes of values, a statement counting as some too
+	// maxBranches keeps down the number of sketches, each as long as the command.
+	maxBranches = 150
 )
 
-var errTooLarge = errors.New("its Java makes too much text")
+var errTooLarge = errors.New("its Java makes too much text, or has too many branches")
 
 func (r *run) spend(work int) error {
 	if r.work += work; r.work > maxWork {

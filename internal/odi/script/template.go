@@ -117,20 +117,17 @@ func (t Template) IsOpen() bool { return t.has(func(n node) bool { return n.open
 // MayFail reports whether the template stops rendering under some condition.
 func (t Template) MayFail() bool { return t.has(func(n node) bool { return n.acts }) }
 
-// maxSketches is far above the number of branches in any real step.
-const maxSketches = 256
-
 // Sketches returns statements that the template could give, with stand-ins for
 // what depends on the mapping: at least one through each side of each branch.
 func (t Template) Sketches() []string {
 	sketches := []string{t.plainSketch()}
 	for i, n := range t {
-		if n.when == Always || len(sketches) > maxSketches {
+		if n.when == Always {
 			continue
 		}
 		before, after := t[:i].plainSketch(), t[i+1:].plainSketch()
 		for _, inner := range slices.Concat(n.yes.Sketches(), n.no.Sketches()) {
-			if whole := before + inner + after; !slices.Contains(sketches, whole) && len(sketches) <= maxSketches {
+			if whole := before + inner + after; !slices.Contains(sketches, whole) {
 				sketches = append(sketches, whole)
 			}
 		}

@@ -69,6 +69,7 @@ type run struct {
 	gaps      []Gap
 	notes     []string
 	work      int
+	branches  int
 	inDefault bool
 	hasCursor bool
 }
@@ -194,6 +195,9 @@ func (r *run) branch(s branch) error {
 		return r.execute(s.yes)
 	case condition.is("false"):
 		return r.execute(s.no)
+	}
+	if r.branches++; r.branches > maxBranches {
+		return errTooLarge
 	}
 	r.declareAhead(s)
 	n := node{when: condition.condition(), local: condition.local}
