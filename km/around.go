@@ -112,7 +112,7 @@ func (n *neighbourhood) expand(m *Mapping) {
 func (p *Project) children(parent TableRef) []TableRef {
 	var children []TableRef
 	for i := range p.Connections {
-		if c := &p.Connections[i].Value; c.SameServer(parent.Connection) {
+		if c := &p.Connections[i].Value; c.URL == parent.Connection.URL {
 			slots := p.modelIndex(c).slots
 			refers := make([]bool, len(slots))
 			parallel.Each(len(slots), func(i int) {

@@ -121,7 +121,7 @@ func (d *decoder) text(node *yaml.Node, key string) Text {
 	case node.Style == 0 && node.Value == "":
 		d.problems.Addf(text.Pos, "%s has no value; put quotes around text that starts with #", key)
 	case node.Style == 0 && pasteAsComment.MatchString(node.LineComment):
-		d.problems.Addf(text.Pos, "YAML takes %q for a comment; put quotes around the value, or a space after the #", node.LineComment)
+		d.problems.Addf(text.Pos, "YAML takes the # and what follows for a comment; put quotes around the value, or a space after the #")
 	}
 	return text
 }
@@ -212,7 +212,7 @@ func (d *decoder) fields(node *yaml.Node, target reflect.Value, key string) {
 	d.pairs(node, key, func(name, value *yaml.Node) {
 		i := slices.IndexFunc(fields, func(f field) bool { return f.key == name.Value })
 		if i < 0 {
-			d.unknownKey(name, value, fields)
+			d.unknownKey(node, name, value, fields)
 			return
 		}
 		if allowed := fields[i].allowed(); allowed != nil {
@@ -222,16 +222,17 @@ func (d *decoder) fields(node *yaml.Node, target reflect.Value, key string) {
 	})
 }
 
-func (d *decoder) unknownKey(name, value *yaml.Node, fields []field) {
+func (d *decoder) unknownKey(parent, name, value *yaml.Node, fields []field) {
 	keys := make([]string, len(fields))
 	for i, f := range fields {
 		keys[i] = f.key
 	}
-	hint := suggest.Hint(name.Value, keys)
-	if isBlank(value) {
-		hint = "; inside { }, put quotes around text that holds a comma"
+	// What follows a comma may be the rest of a password, so it is not repeated.
+	if isBlank(value) && parent.Style == yaml.FlowStyle {
+		d.problems.Addf(d.pos(name), "a comma cuts a value short here; inside { }, put quotes around text that holds one")
+		return
 	}
-	d.problems.Addf(d.pos(name), "unknown setting %q%s", name.Value, hint)
+	d.problems.Addf(d.pos(name), "unknown setting %q%s", name.Value, suggest.Hint(name.Value, keys))
 }
 
 func (d *decoder) checkWords(key string, node *yaml.Node, allowed []string) {

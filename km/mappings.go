@@ -83,9 +83,15 @@ func (p *Project) Mappings() ([]*Mapping, error) {
 func (p *Project) expand(pattern *Mapping) []*Mapping {
 	source := pattern.Sources[0].Value.Ref
 	included, excluded := Matcher(source.Table), Matcher(pattern.Exclude...)
+	// In one schema, the tables that the mapping makes are no sources of it.
+	made := pattern.TargetRef
+	isMade := Matcher(made.Table)
+	if made.Table = source.Table; made.Place() != source.Place() {
+		isMade = Matcher()
+	}
 	var mappings []*Mapping
 	for _, table := range p.knownTables(source) {
-		if !included(table.Table) || excluded(table.Table) || plan.IsOwnTable(table.Table) || p.isView(table) {
+		if !included(table.Table) || isMade(table.Table) && pattern.TargetRef.Table != "*" || excluded(table.Table) || plan.IsOwnTable(table.Table) || p.isView(table) {
 			continue
 		}
 		m := *pattern

@@ -3,6 +3,7 @@ package km
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -46,7 +47,10 @@ type Connection struct {
 }
 
 // SameServer reports whether rows can move between two connections without leaving the database.
-func (c *Connection) SameServer(other *Connection) bool { return c.URL == other.URL }
+// on_connect can change what a name means, so it has to be the same too.
+func (c *Connection) SameServer(other *Connection) bool {
+	return c.URL == other.URL && slices.Equal(c.OnConnect, other.OnConnect)
+}
 
 // ForPlan returns what a run needs to know of the connection. dir is the project's folder.
 func (c *Connection) ForPlan(dir string) plan.Connection {

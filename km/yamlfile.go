@@ -84,6 +84,9 @@ func syntaxProblem(path string, data []byte, err error) Problem {
 	case (strings.Contains(message, "tab character") || strings.Contains(message, "cannot start any token")) &&
 		firstLine(line, func(s string) bool { return strings.HasPrefix(strings.TrimLeft(s, " "), "\t") }):
 		message = "this line is indented with a tab, and YAML takes only spaces there"
+	case strings.HasPrefix(message, "unknown anchor"): // what it names may be a password
+		firstLine(1, func(s string) bool { return strings.Contains(s, "*"+strings.Split(message+"''", "'")[1]) })
+		message = "YAML takes a * at the start of a value for an alias; put quotes around the value"
 	default:
 		message += "; text that holds {{, ${, : or # needs quotes, or a | block"
 	}

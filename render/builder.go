@@ -87,11 +87,15 @@ func (b *builder) run() {
 	p := b.plan
 	p.LKM, p.LKMReason, p.IKM = b.lkm.Name, b.lkmReason, b.ikm.Name
 	b.direct = b.renderer.options.Scratch == "" && b.mayLoadDirectly()
+	if b.direct && !b.target.IsUnique(b.key) {
+		p.Guard.SourceKey = b.uniqueInSource()
+	}
 	steps := b.loadSteps()
 	steps = append(steps, b.integrationSteps()...)
 	if b.Create {
 		create := b.ownStep("Create target table", b.home, b.ownQuery("create target"))
 		create.Ignore, create.Writes, create.IsDDL = []string{"exists"}, b.target.Name, true
+		create.rank = -1 // before the refresh queries, which may read the target
 		steps = slices.Insert(steps, 0, create)
 	}
 	b.guard(steps)
@@ -213,7 +217,11 @@ func (b *builder) guard(steps []step) {
 	g.MaxDeletes, g.MaxRejects, g.AllowCascade = b.MaxDeletes, b.MaxRejects, b.AllowCascade
 	g.FullReload = g.FullReload || b.fullReload()
 	g.NeedsScope = b.Filter.Stated() && b.Scope.Value == ""
-	if g.NeedsScope && (b.deletes || slices.ContainsFunc(steps, func(s step) bool { return s.Deletes() })) {
+	deletes := b.deletes || slices.ContainsFunc(steps, func(s step) bool { return s.Deletes() })
+	if deletes && b.optionOn("RECYCLE_ERRORS") {
+		b.problems.Addf(cmp.Or(b.IKM.Pos, b.Pos), "RECYCLE_ERRORS does not go with deletes: a recycled row is one that the source lacks, so the next run would delete it")
+	}
+	if g.NeedsScope && deletes {
 		b.report(b.Filter.Pos, CodeNeedsScope, "the mapping has a filter and %s deletes, so rows that the filter leaves out would be deleted; "+
 			"say which target rows it owns with scope: CONDITION, or scope: all", b.ikm.Name)
 	}

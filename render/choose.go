@@ -48,7 +48,12 @@ func (f *flow) module(name km.Text, kind km.ModuleKind) *km.Module {
 	values := make(km.Map[km.Scalar], len(m.Options))
 	for i, option := range m.Options {
 		value := option.Value.Default
-		if given := cmp.Or(f.Options.Get(option.Name), f.project.Defaults.Options.Get(option.Name)); given != nil {
+		given := f.Options.Get(option.Name)
+		// A default for all mappings is not meant to wipe a table that keeps its past.
+		if given == nil && (option.Name != "DELETE_ALL" || m.Behaviour != "history" && m.Behaviour != "soft-delete") {
+			given = f.project.Defaults.Options.Get(option.Name)
+		}
+		if given != nil {
 			if value, err = option.Value.Accept(*given); err != nil {
 				f.problems.Addf(given.Pos, "option %s of %s %s", option.Name, m.Name, err)
 			}
@@ -163,7 +168,23 @@ func (f *flow) mayLoadDirectly() bool {
 		}
 	}
 	return f.acceptsDirect() && len(f.sets) == 1 && len(f.Checks) == 0 && !f.target.View && !f.optionOn("RECYCLE_ERRORS") &&
-		(len(f.key) == 0 || f.target.IsUnique(f.key))
+		(len(f.key) == 0 || f.target.IsUnique(f.key) || f.uniqueInSource() != nil)
+}
+
+// uniqueInSource returns the columns of the one source table whose constraint keeps the key unique, or nil.
+func (f *flow) uniqueInSource() []string {
+	var names []string
+	for _, c := range f.named(f.key) {
+		r, plain := c.value.plain()
+		if !plain || len(f.sources) > 1 || c.Collation != "" || !c.Type.Holds(r.column.Type) {
+			return nil
+		}
+		names = append(names, r.column.Name)
+	}
+	if len(names) == 0 || !f.sources[0].table.IsUnique(names) {
+		return nil
+	}
+	return names
 }
 
 // nameWorkTables gives the work tables names that follow from the target's, so

@@ -19,5 +19,6 @@ const (
 	// Warnings.
 	CodeUnfilledColumn  = "unfilled-column"
 	CodeNarrowingColumn = "narrowing-column"
+	CodeUnloadedColumn  = "unloaded-column"
 	CodeClockInCompare  = "clock-in-compare"
 )

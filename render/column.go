@@ -124,7 +124,12 @@ func stated(setting *bool, otherwise bool) bool {
 
 // place decides where a column's value is computed, and in which statements it takes part.
 func (f *flow) place(c *column) {
-	rule, readsSource := &c.rule, len(c.value.references) > 0
+	rule := &c.rule
+	readsSource := slices.ContainsFunc(c.value.references, func(r reference) bool {
+		// On the target, S is the flow table and T the row being updated, whatever the sources are called.
+		first := c.value.tokens[r.from]
+		return rule.ExecuteOn != km.OnTarget || !r.qualified() || !first.Is("S") && !first.Is("T")
+	})
 	perRow := c.value.has(func(t sqlscan.Token) bool { return t.Kind == sqlscan.Bind && isNextValue(t.Name()) })
 	c.draws = perRow || slices.ContainsFunc(sqlscan.Pastes(c.value.tokens), isNextValue)
 	// What the run supplies differs each time, and would make every row look changed.
@@ -139,8 +144,8 @@ func (f *flow) place(c *column) {
 		f.report(c.pos, CodeSequenceUse, "column %s draws a number for each row, so it needs execute_on: target and can read no source column", c.Name)
 	case perRow && c.update:
 		f.report(c.pos, CodeSequenceUse, "column %s comes from a sequence, so it can only be inserted; drop update: true", c.Name)
-	case c.onTarget && (!rule.Expr.Stated() || slices.ContainsFunc(c.value.references, reference.qualified)):
-		f.problems.Addf(c.pos, "column %s is computed on the target, where the sources are out of reach; use execute_on: staging", c.Name)
+	case c.onTarget && (!rule.Expr.Stated() || readsSource):
+		f.problems.Addf(c.pos, "column %s is computed on the target, where the sources are out of reach; use execute_on: staging, or S.COLUMN for a staged value", c.Name)
 	case c.insert && c.Identity == schema.IdentityAlways:
 		f.problems.Addf(c.pos, "column %s is GENERATED ALWAYS AS IDENTITY, so the database refuses supplied values; make it BY DEFAULT, or say %s: {skip: true}", c.Name, c.Name)
 	case c.onTarget:
@@ -181,6 +186,18 @@ func (f *flow) checkColumns() {
 			f.problems.Addf(f.modelPos(c), "column %s cannot go from %s to %s; convert it in an expression, or say skip: true", c.Name, cmp.Or(c.sourceType.Name, "an expression"), c.Type)
 		case c.Type.Narrows(c.sourceType) && !onlyBytesDiffer(c.Type, c.sourceType):
 			f.warn(f.modelPos(c), CodeNarrowingColumn, "column %s narrows from %s to %s; values are rounded or rejected", c.Name, c.sourceType, c.Type)
+		}
+	}
+}
+
+// checkCreated warns where a target that km made earlier lacks what it would be made with now.
+func (f *flow) checkCreated() {
+	if !f.Create || f.target.File != "" || len(f.GroupBy) > 0 {
+		return
+	}
+	for _, c := range f.sources[0].table.Columns {
+		if f.target.Column(c.Name) == nil && f.Columns.Get(c.Name) == nil {
+			f.warn(f.Target.Pos, CodeUnloadedColumn, "%s has no column %s, so it is not loaded; add it there, or drop the table to have it made anew", f.TargetRef, c.Name)
 		}
 	}
 }

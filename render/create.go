@@ -116,6 +116,8 @@ func (f *flow) convertColumn(c *schema.Column, table *schema.Table) {
 	switch {
 	case c.Type.Kind == dialect.Unknown:
 		f.problems.Addf(f.Target.Pos, "create: true cannot tell the type of column %s; state it under columns, as %[1]s: {type: …}", c.Name)
+	case f.dialect.IsSystemColumn(c.Name):
+		f.problems.Addf(f.Target.Pos, "%s keeps the name %s for a column of its own; map it to another name, and say %[2]s: {skip: true}", f.dialect, c.Name)
 	case len(c.Name) > f.home.NameLimit:
 		f.problems.Addf(f.Target.Pos, "the name of column %s is longer than the target's limit of %d bytes; see name_limit", c.Name, f.home.NameLimit)
 	case slices.Contains(table.PrimaryKey.Columns, c.Name):

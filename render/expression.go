@@ -87,7 +87,15 @@ func (f *flow) targetCondition(text km.Text) expression {
 }
 
 func (f *flow) parseTarget(text km.Text) expression {
-	return f.parseAmong(text, []*source{{name: f.target.Name.Table, conn: f.home, table: f.target.Table}})
+	e := f.parseAmong(text, []*source{{name: f.target.Name.Table, conn: f.home, table: f.target.Table}})
+	inSubquery := sqlscan.InSubquery(e.tokens)
+	for _, r := range e.references {
+		// Steps know the target under several aliases, and without one the name would mean a column of the subquery.
+		if inSubquery[r.from] {
+			f.problems.Addf(text.Pos, "a subquery here cannot refer to the row's %s; write the condition as %[1]s in (select …)", r.column.Name)
+		}
+	}
+	return e
 }
 
 func (f *flow) parseAmong(text km.Text, sources []*source) expression {

@@ -82,6 +82,7 @@ func (r *Renderer) resolve(m *km.Mapping, node *Node) *flow {
 	}
 	if f.ok() {
 		f.checkColumns()
+		f.checkCreated()
 		f.chooseLKM()
 		f.nameWorkTables(r.options)
 	}

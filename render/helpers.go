@@ -63,7 +63,7 @@ func (e *engine) helpers() []helper {
 			doc: "A type of the target (DEST_) or the source (SRC_): VARCHAR, TEXT, NUMERIC or DATE."},
 
 		{name: "getRule", usage: "KEY", function: e.getRule, in: km.CKM, forEach: "key", example: `getRule "MESS"`,
-			doc: "In a step with for_each, about the current rule: NAME and MESS (safe between quotes), TYPE, KIND, COND_SQL, COL_NAME, PK_TABLE_NAME, MAY_COLLIDE, PARENT_RELOADS."},
+			doc: "In a step with for_each, about the current rule: NAME and MESS (safe between quotes), TYPE, KIND, COND_SQL, COL_NAME, PK_TABLE_NAME, ROWS, MAY_COLLIDE, MAY_BE_FREED, PARENT_RELOADS."},
 		{name: "getPK", usage: "KEY", function: e.getRule, in: km.CKM, forEach: "primary-key", example: `getPK "KEY_NAME"`, doc: "ODI's name for getRule."},
 		{name: "getAK", usage: "KEY", function: e.getRule, in: km.CKM, forEach: "unique-key", example: `getAK "KEY_NAME"`, doc: "Likewise."},
 		{name: "getFK", usage: "KEY", function: e.getRule, in: km.CKM, forEach: "foreign-key", example: `getFK "PK_TABLE_NAME"`, doc: "Likewise."},

@@ -19,6 +19,7 @@ type rule struct {
 	errorType     string // ODI_CONS_TYPE
 	columns       []*column
 	condition     string
+	rows          string // NEW or EXISTING where it holds only for those
 	foreignKey    *schema.ForeignKey
 }
 
@@ -77,21 +78,34 @@ func (b *builder) keyRules(forEach string) []*rule {
 	return rules
 }
 
+// notNullRules keeps apart the columns that only inserts write, or only updates, since a NULL that is not written does no harm.
 func (b *builder) notNullRules(asLists, static bool) []*rule {
-	required := slices.DeleteFunc(slices.Clone(b.all), func(c *column) bool { return !c.NotNull && !c.key || !static && isUnstaged(c) })
 	size := 1
 	if asLists {
 		size = notNullsInAStep
 	}
 	var rules []*rule
-	for columns := range slices.Chunk(required, size) {
-		name := columns[0].Name
-		if asLists {
-			name = either(len(required) > size, "from "+name, "")
+	for _, rows := range []string{"", "NEW", "EXISTING"} {
+		required := slices.DeleteFunc(slices.Clone(b.all), func(c *column) bool {
+			return !c.NotNull && !c.key || !static && isUnstaged(c) || b.rowsThatWrite(c, static) != rows
+		})
+		for columns := range slices.Chunk(required, size) {
+			name := columns[0].Name
+			if asLists {
+				name = either(len(rules) > 0, "from "+name, "")
+			}
+			rules = append(rules, &rule{name: name, message: name + " is NULL", kind: "NOT_NULL", errorType: "NN", columns: columns, rows: rows})
 		}
-		rules = append(rules, &rule{name: name, message: name + " is NULL", kind: "NOT_NULL", errorType: "NN", columns: columns})
 	}
 	return rules
+}
+
+func (b *builder) rowsThatWrite(c *column, static bool) string {
+	// A new version of a row is an insert, whatever the target has.
+	if static || c.key || c.insert == c.update || !b.updates() || b.fullReload() || b.ikm.Behaviour == "history" {
+		return ""
+	}
+	return either(c.insert, "NEW", "EXISTING")
 }
 
 func (b *builder) conditionRules(static bool) []*rule {
@@ -108,6 +122,12 @@ func (b *builder) conditionRules(static bool) []*rule {
 			return
 		}
 		message := strings.Join(strings.Fields(condition.text()), " ") + " is false"
+		for i, t := range condition.tokens {
+			// The database's own text is not km's to paste into.
+			if kind == "CONSTRAINT" && t.Kind == sqlscan.String && slices.ContainsFunc(sqlscan.Pastes(condition.tokens[i:i+1]), b.isExactly) {
+				condition.tokens[i].Text, message = "("+strings.ReplaceAll(t.Text, "#", "#' || '")+")", name+" is false"
+			}
+		}
 		rules = append(rules, &rule{name: name, message: message, kind: kind, errorType: "CK", condition: condition.respelled(b.dialect, kind == "CONDITION").text()})
 	}
 	for _, check := range b.target.Checks {
@@ -207,6 +227,8 @@ func (e *engine) getRule(key string) (any, error) {
 	switch key {
 	case "MAY_COLLIDE":
 		return e.mayCollide(), nil
+	case "MAY_BE_FREED":
+		return !e.insertsFirst && !slices.ContainsFunc(r.columns, func(c *column) bool { return !c.update && !c.key }), nil
 	case "PARENT_RELOADS":
 		flows, err := e.getParentFlows()
 		return slices.ContainsFunc(flows, func(f parentFlow) bool { return f.reloads }), err
@@ -215,7 +237,7 @@ func (e *engine) getRule(key string) (any, error) {
 	name, table := inLiteral(r.name, nameLength), e.dialect.Quote(e.target.Name.Table)
 	facts := []fact{
 		{"NAME KEY_NAME FK_NAME COND_NAME FULL_NAME ID", name}, {"MESS", inLiteral(r.message, plan.ReasonLength)},
-		{"TYPE", r.errorType}, {"KIND", r.kind}, {"COND_SQL COND_SQL_DDL", r.condition}, {"COND_TYPE", "D"},
+		{"TYPE", r.errorType}, {"ROWS", r.rows}, {"KIND", r.kind}, {"COND_SQL COND_SQL_DDL", r.condition}, {"COND_TYPE", "D"},
 		{"COND_ALIAS FK_ALIAS", table}, {"COMPLEX_SQL", ""},
 	}
 	if len(r.columns) > 0 {

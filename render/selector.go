@@ -37,6 +37,7 @@ func flags() []flag {
 		{"NULL", "declared NOT NULL (ODI's meaning)", func(_ *engine, c *column) bool { return c.NotNull }},
 		{"IDENTITY", "numbered by the database", func(_ *engine, c *column) bool { return c.Identity != schema.NoIdentity }},
 		{"OPAQUE", "not exactly comparable with =, such as a LOB, JSON, or text with a collation that ignores case", isOpaque},
+		{"TIME", "a date or a time", func(_ *engine, c *column) bool { return c.Type.Kind.IsTime() }},
 		{"CONSTRAINED", "in a key or a foreign key of the target", (*engine).isConstrained},
 		{"FIXED", "computed on the target, with one value for the whole run", func(e *engine, c *column) bool { return c.isFixed(e.dialect) }},
 		{"SCD_NK", "the natural key, which is the update key", func(_ *engine, c *column) bool { return c.key }},

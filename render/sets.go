@@ -121,27 +121,56 @@ func (f *flow) placeFilter() {
 
 func (f *flow) placeColumn(c *column) {
 	r, plain := c.value.plain()
-	set := soleSet(c.value)
+	set, where := soleSet(c.value), c.rule.ExecuteOn
+	// An expression of one server's columns gives the same there, unless grouping or an outer join comes between.
+	pushable := set != nil && !f.mayBeAbsent(set) && len(f.GroupBy) == 0 && !c.value.has(isAggregate)
 	switch {
 	case plain && set == nil:
 		r.source.used = append(r.source.used, r.column.Name)
 		c.sql, c.sourceType = r.source.alias+"."+r.source.conn.Dialect.Quote(r.column.Name), r.column.Type
+	case plain && (len(f.GroupBy) > 0 || !f.dialect.Convert(r.column.Type).StoredAsText()):
+		c.sql, c.sourceType = f.inFinal(c.value, false).text(), f.copyOf(r).Type
 	case plain:
-		copied := f.copyOf(r)
-		c.sql, c.sourceType = f.inFinal(c.value, false).text(), copied.Type
-	case c.rule.ExecuteOn != km.OnSource || len(f.sets) == 1:
-		c.sql = f.inFinal(c.value, false).text()
-	case set == nil:
-		f.problems.Addf(c.pos, "column %s does not read exactly one source server, so it needs execute_on: staging", c.Name)
+		f.computeOn(set, c, r.source.alias+"."+r.source.conn.Dialect.Quote(r.column.Name))
+		r.source.used = append(r.source.used, r.column.Name)
+	case pushable && where != km.InStaging:
+		f.computeOn(set, c, f.onSource(c.value, set.conn, false).text())
+	case where == km.OnSource && len(f.sets) > 1:
+		f.problems.Addf(c.pos, "column %s needs the rows as they are after the joins, so it cannot run on a source; say execute_on: staging", c.Name)
 	default:
-		// Only the target's limits may reject the value, so its copy has none.
-		wide := dialect.Type{Kind: c.Type.Kind, Scale: c.Type.Scale, Precision: 64}
-		if wide.Kind == dialect.Decimal {
-			wide.Scale, wide.Precision = dialect.Unscaled, 0
-		}
-		copied := set.addColumn(f, c.Name, f.onSource(c.value, set.conn, false).text(), wide)
-		c.sql, c.sourceType = set.alias()+"."+f.dialect.Quote(copied.Name), copied.Type
+		f.checkStagedArithmetic(c)
+		c.sql = f.inFinal(c.value, false).text()
 	}
+}
+
+var aggregateWords = []string{"over", "sum", "count", "min", "max", "avg", "listagg", "string_agg", "group_concat"}
+
+func isAggregate(t sqlscan.Token) bool { return slices.ContainsFunc(aggregateWords, t.Is) }
+
+// computeOn has a source compute a column's value. The copy is text, so that it
+// loses nothing, and only the target's own type can reject it.
+func (f *flow) computeOn(set *sourceSet, c *column, sql string) {
+	copyType := dialect.Type{Kind: dialect.Text, Large: c.Type.Large}
+	if c.Type.Kind == dialect.Binary {
+		copyType.Kind = dialect.Binary
+	}
+	copied := set.addColumn(f, c.Name, sql, copyType)
+	c.sql = set.alias() + "." + copied.quoted
+}
+
+// checkStagedArithmetic refuses to keep every digit of what a database without exact decimals computes from them.
+func (f *flow) checkStagedArithmetic(c *column) {
+	keepsNoise := c.Type.Kind == dialect.Text || c.Type.Kind == dialect.Decimal && c.Type.Scale == dialect.Unscaled
+	computes := c.value.has(func(t sqlscan.Token) bool {
+		return slices.ContainsFunc([]string{"+", "-", "*", "/", "sum", "avg"}, t.Is)
+	})
+	if keepsNoise && computes && slices.ContainsFunc(c.value.references, func(r reference) bool { return f.becomesFloat(r) && r.column.Type.Scale > 0 }) {
+		f.problems.Addf(c.pos, "%s would compute column %s in floats, and %s would keep their errors; give the column a scale, or compute it on the source", f.dialect, c.Name, c.Type)
+	}
+}
+
+func (f *flow) becomesFloat(r reference) bool {
+	return r.source.set != nil && r.column.Type.Kind == dialect.Decimal && !f.dialect.HasExactDecimals()
 }
 
 func (f *flow) onSource(e expression, conn *km.Connection, isCondition bool) expression {
@@ -156,9 +185,12 @@ func (f *flow) inFinal(e expression, isCondition bool) expression {
 	if len(f.sets) == 1 {
 		return f.onSource(e, f.sets[0].conn, isCondition)
 	}
+	divides := e.has(func(t sqlscan.Token) bool { return t.Is("/") })
 	return e.rewrite(func(r reference) string {
 		if r.source.set != nil {
-			return r.source.set.alias() + "." + f.dialect.Quote(f.copyOf(r).Name)
+			copied := r.source.set.alias() + "." + f.copyOf(r).quoted
+			// SQLite stores 7.00 as the integer 7, and would divide it as one.
+			return either(divides && f.becomesFloat(r), "("+copied+" * 1.0)", copied)
 		}
 		r.source.used = append(r.source.used, r.column.Name)
 		return r.source.alias + "." + f.dialect.Quote(r.column.Name)
@@ -169,7 +201,7 @@ func (f *flow) inFinal(e expression, isCondition bool) expression {
 func (f *flow) copyOf(r reference) *column {
 	set, from := r.source.set, r.source.conn.Dialect
 	sql := r.source.alias + "." + from.Quote(r.column.Name)
-	if i := slices.IndexFunc(set.columns, func(c *column) bool { return c.sql == sql }); i >= 0 {
+	if i := slices.IndexFunc(set.columns, func(c *column) bool { return c.sql == sql && c.sourceType.Dialect != "" }); i >= 0 {
 		return set.columns[i]
 	}
 	if r.column.Type.Kind == dialect.Unknown {
@@ -184,7 +216,7 @@ func (f *flow) copyOf(r reference) *column {
 func (set *sourceSet) addColumn(f *flow, name, sql string, t dialect.Type) *column {
 	distinguish := ""
 	if slices.ContainsFunc(set.columns, func(c *column) bool { return strings.EqualFold(c.Name, name) }) {
-		distinguish = sql
+		distinguish = fmt.Sprint(len(set.columns))
 	}
 	copied := &schema.Column{Name: f.dialect.Shorten(name, distinguish, f.home.NameLimit), Type: f.dialect.ConvertForJoin(t)}
 	c := &column{Column: copied, position: len(set.columns) + 1, mapped: true, insert: true, sql: sql, quoted: f.dialect.Quote(copied.Name)}

@@ -80,6 +80,11 @@ func (b *builder) renderStep(written *km.Step) step {
 	}
 	b.enforcePhase(written, written.SQL.Pos, target.Statement)
 	b.learn(&s, target.Statement)
+	if marked := target.UpdatedRows(); s.Counter == plan.Deleted && b.Scoped() && !s.Builtin && marked != "" && rowBinds == nil {
+		frame := e.frame
+		s.CountOutside = b.ownQuery("count outside", "(\n"+marked+"\n)")
+		e.frame = frame
+	}
 	if rowBinds != nil {
 		s.Columns = b.transferColumns(s.Path)
 	} else if s.SourceSQL != "" {
@@ -98,8 +103,9 @@ func (b *builder) renderSource(written *km.Step, s *step) statement {
 	sql := b.text(written.SourceSQL, nil)
 	e.onSource = false
 	if e.readsWork && e.loading == nil { // it names tables that only the target's server has
-		conn, sql = b.home, b.text(written.SourceSQL, nil)
+		conn, sql, s.ReadsWork = b.home, b.text(written.SourceSQL, nil), true
 	}
+	s.ReadsWork = s.ReadsWork || len(b.sets) > 1 && cmp.Or(e.loading, b.sets[0]).index == 0
 	source := b.statement(km.Text{Value: sql, Pos: written.SourceSQL.Pos}, conn, nil)
 	if s.SourceSQL = source.sql; source.sql == "" {
 		return statement{}

@@ -29,7 +29,7 @@ func (e *engine) tableNamed(name string) (schema.Name, error) {
 	case name == "CHECK_NAME":
 		return e.work.Summary, nil
 	case name == "FK_PK_TABLE_NAME" && e.rule != nil && e.rule.foreignKey != nil:
-		if parent := e.rule.foreignKey.Parent; e.home.Ref(parent).Place() != e.TargetRef.Place() {
+		if parent := e.rule.foreignKey.Parent; !e.isTarget(parent) {
 			return parent, nil
 		}
 		return e.target.Name, nil

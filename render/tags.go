@@ -27,7 +27,12 @@ func either(condition bool, yes, no string) string {
 }
 
 func tags() []tag {
-	name := func(e *engine, c *column) string { return e.spell(c.Name) }
+	name := func(e *engine, c *column) string {
+		if e.onSource {
+			return e.spell(c.Name)
+		}
+		return c.quoted
+	}
 	position := func(_ *engine, c *column) string { return strconv.Itoa(c.position) }
 	sourceType := func(_ *engine, c *column) string { return cmp.Or(c.sourceType.Name, c.Type.Name) }
 	length := func(_ *engine, c *column) string { return strconv.Itoa(cmp.Or(c.Type.Length, c.Type.Precision)) }
@@ -39,10 +44,10 @@ func tags() []tag {
 		{"ALIAS_SEP", "the word before a column alias", func(*engine, *column) string { return "as" }},
 		{"EXPRESSION", "in an LKM, the mapping's expression; in an IKM, the C$ column, or the expression if it runs on the target", (*engine).expressionOf},
 		{"INSERT_VALUE", "what an insert writes, with the flow table as S", func(e *engine, c *column) string {
-			return either(c.onTarget, c.sql, "S."+e.spell(c.Name))
+			return either(c.onTarget, c.sql, e.writable(c))
 		}},
 		{"UPDATE_VALUE", "what an update writes, with the flow table as S and the target as T", func(e *engine, c *column) string {
-			return either(c.onTarget, c.updateSQL, "S."+e.spell(c.Name))
+			return either(c.onTarget, c.updateSQL, e.writable(c))
 		}},
 		{"SOURCE_VALUE", "the C$ column, in a form that can be read exactly", readableIn("C0")},
 		{"FLOW_VALUE", "the same for the flow table S", readableIn("S")},
@@ -100,19 +105,28 @@ func (e *engine) expressionOf(c *column) string {
 	case !c.mapped:
 		return "null"
 	}
-	return "C0." + e.dialect.Quote(c.Name)
+	return "C0." + c.quoted
 }
 
 func readableIn(alias string) func(*engine, *column) string {
-	return func(e *engine, c *column) string { return e.readable(c.Type, alias+"."+e.dialect.Quote(c.Name)) }
+	return func(e *engine, c *column) string { return e.readable(c.Type, alias+"."+c.quoted) }
 }
 
 // readable wraps a value whose type a driver cannot fetch exactly.
 func (e *engine) readable(t dialect.Type, sql string) string {
-	if t.Dialect == "" {
+	if t.Dialect == "" || t.Kind.IsNumber() || t.Kind == dialect.Text && !t.Large {
 		return sql
 	}
 	return cmp.Or(e.dialectFragment(t.Dialect, "read "+t.Base, sql), sql)
+}
+
+// writable is a column of the flow table S as the target takes it.
+func (e *engine) writable(c *column) string {
+	sql := "S." + e.spell(c.Name)
+	if !c.Type.Large {
+		return sql
+	}
+	return cmp.Or(e.dialectFragment(e.dialect, "write "+c.Type.Base, sql), sql)
 }
 
 func (e *engine) asStored(c *column, sql string) string {

@@ -14,12 +14,19 @@ import (
 // The tables that refer to a target are known only from the live dictionary,
 // so these few counts are put together here and not in a template.
 
-// cascading lists the foreign keys through which a delete would change other rows, unless that is allowed.
+// cascading lists the foreign keys through which a delete would change rows that it may not.
+// No permission covers another member of the group, whose own changes were worked out beforehand.
 func (j *job) cascading() []schema.ForeignKey {
-	if j.live == nil || j.guard.AllowCascade {
+	if j.live == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(j.live.ReferencedBy), func(key schema.ForeignKey) bool { return key.OnDelete == schema.Restrict })
+	return slices.DeleteFunc(slices.Clone(j.live.ReferencedBy), func(key schema.ForeignKey) bool {
+		return key.OnDelete == schema.Restrict || j.guard.AllowCascade && !j.isOtherMember(key.Child)
+	})
+}
+
+func (j *job) isOtherMember(table schema.Name) bool {
+	return table != j.targetName() && slices.ContainsFunc(j.jobs, func(member *job) bool { return member.targetName() == table })
 }
 
 func (j *job) columnList(names []string, each, separator string) string {
@@ -30,9 +37,14 @@ func (j *job) columnList(names []string, each, separator string) string {
 	return strings.Join(quoted, separator)
 }
 
-func cascadeRefusal(key schema.ForeignKey, rows int64) error {
-	return refusef("the delete would also reach %s of %s, through foreign key %s (on delete %s); if that is right, say allow_cascade: true in the mapping, or run it with --allow-cascade",
-		rowCount(rows), key.Child, key.Name, key.OnDelete)
+const cascadeRemedy = "if that is right, say allow_cascade: true in the mapping, or run it with --allow-cascade"
+
+func (j *job) cascadeRefusal(key schema.ForeignKey, rows int64) error {
+	remedy := cascadeRemedy
+	if j.isOtherMember(key.Child) {
+		remedy = "their own mapping keeps them, because its source still has them or their change was rejected, or because only the parent is reloaded"
+	}
+	return refusef("the delete would also reach %s of %s, through foreign key %s (on delete %s); %s", rowCount(rows), key.Child, key.Name, key.OnDelete, remedy)
 }
 
 // cascadeCounts refuses a plain DELETE that would reach other rows. For any other
@@ -52,7 +64,7 @@ func (j *job) cascadeCounts(ctx context.Context, step *plan.Step) (census, error
 			}
 		case key.Child != key.Parent: // rows of the target itself count against the limit
 			sql := fmt.Sprintf("select count(*) from %s where %s", key.Child.SQL(j.dialect()), j.columnList(key.Columns, " is not null", " and "))
-			counts = append(counts, headcount{sql: sql, refuse: func(lost int64) error { return cascadeRefusal(key, lost) }})
+			counts = append(counts, headcount{sql: sql, refuse: func(lost int64) error { return j.cascadeRefusal(key, lost) }})
 		}
 	}
 	return counts, nil
@@ -82,7 +94,7 @@ func (j *job) checkCascade(ctx context.Context, key schema.ForeignKey, doomed st
 		return fmt.Errorf("looking for rows of %s that the delete would reach (allow_cascade skips this): %w", key.Child, err)
 	}
 	if reached > 0 {
-		return cascadeRefusal(key, reached)
+		return j.cascadeRefusal(key, reached)
 	}
 	return nil
 }

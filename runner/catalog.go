@@ -107,7 +107,7 @@ func (r *Runner) Describe(ctx context.Context, c plan.Connection, create bool, n
 	var dictionary Dictionary
 	err := r.With(ctx, c, create, func(conn driver.Conn) error {
 		dictionary.OwnSchema = conn.Info().Schema
-		db, seen := database(c), map[*schema.Table]bool{}
+		db, seen := dictionaryOf(c), map[*schema.Table]bool{}
 		var single []schema.Name
 		for _, name := range names {
 			if name.Table != "" {

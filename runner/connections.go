@@ -1,9 +1,9 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"km/km/plan"
 	"km/runner/driver"
@@ -16,6 +16,7 @@ type role string
 const (
 	homeRole   role = "home"
 	sourceRole role = "source"
+	workRole   role = "work" // reads work tables, which a snapshot would be too old to see
 	sideRole   role = "side"
 )
 
@@ -27,12 +28,9 @@ type borrowed struct {
 }
 
 func (u *unit) borrow(ctx context.Context, c plan.Connection, role role, create bool) (driver.Conn, error) {
-	key := database(c)
-	if !c.Dialect.OneWriter() {
-		key += "\x00" + string(role)
-		if role != homeRole {
-			key += strings.Join(c.OnConnect, "\x00")
-		}
+	key := dictionaryOf(c) + "\x00" + string(role)
+	if c.Dialect.OneWriter() {
+		key = database(c)
 	}
 	b, held := u.borrowed[key]
 	if !held {
@@ -100,7 +98,7 @@ func (u *unit) lock(ctx context.Context, j *job) error {
 	if slices.ContainsFunc(u.jobs[:slices.Index(u.jobs, j)], func(earlier *job) bool { return earlier.lockName() == name }) {
 		return nil
 	}
-	lock, err := u.home.Lock(ctx, j.plan.Home().WorkSchema, name)
+	lock, err := u.home.Lock(ctx, cmp.Or(j.plan.Home().WorkSchema, u.home.Info().Schema), name)
 	if driver.KindOf(err) == driver.Busy {
 		return refusef("%s is busy: another run holds its lock", j.result.Target)
 	}

@@ -26,7 +26,7 @@ func (j *job) keepErrorTable(ctx context.Context, step *plan.Step) error {
 	if old != nil && !slices.ContainsFunc(step.Keeps, outdated) {
 		return nil
 	}
-	defer j.catalog.forget(database(j.plan.Home()), name)
+	defer j.catalog.forget(dictionaryOf(j.plan.Home()), name)
 	exec := func(sql string) error {
 		_, err := j.home.Exec(ctx, driver.Statement{SQL: sql})
 		return err

@@ -101,7 +101,8 @@ func (f *fitter) fit(batch *driver.Batch) (*driver.Batch, error) {
 			f.out.Append(nil)
 			f.out.Append(nil)
 		case !f.carries:
-			return nil, fmt.Errorf("%w: %s (%.100s); with flow control and the built-in checks, it would go to the error table", errBadRow, f.reason, f.value)
+			return nil, fmt.Errorf("%w: %s (%.100s); km can reject such a row only with flow control, "+
+				"the built-in checks, and no join still to come", errBadRow, f.reason, f.value)
 		default:
 			f.out.AppendString(fmt.Sprintf("%.*s", plan.ReasonLength, f.reason))
 			f.out.Append(f.value)

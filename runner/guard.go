@@ -65,9 +65,14 @@ func (j *job) beforeLoss(ctx context.Context, step *plan.Step) (census, error) {
 		counts = append(counts, headcount{sql: j.guard.CountAll})
 	}
 	if !step.Builtin && step.Loss != plan.NoLoss && j.guard.CountOutside != "" {
-		counts = append(counts, headcount{sql: j.guard.CountOutside, refuse: func(lost int64) error {
-			return refusef("step %q would delete %s outside the mapping's scope; add {{getScope}} to its condition", step.Name, rowCount(lost))
-		}})
+		counts = append(counts, headcount{sql: j.guard.CountOutside, refuse: func(lost int64) error { return scopeRefusal(step, lost) }})
+	}
+	if step.CountOutside != "" {
+		if outside, err := j.count(ctx, step.CountOutside); err != nil {
+			return nil, err
+		} else if outside > 0 {
+			return nil, scopeRefusal(step, outside)
+		}
 	}
 	for i := range counts {
 		if counts[i].rows, err = j.count(ctx, counts[i].sql); err != nil {
@@ -75,6 +80,10 @@ func (j *job) beforeLoss(ctx context.Context, step *plan.Step) (census, error) {
 		}
 	}
 	return counts, nil
+}
+
+func scopeRefusal(step *plan.Step, rows int64) error {
+	return refusef("step %q would delete %s outside the mapping's scope; add {{getScope}} to its condition", step.Name, rowCount(rows))
 }
 
 // afterLoss counts again, and returns the rows that the target lost without the statement telling.
@@ -120,6 +129,9 @@ func (j *job) checkLoss(ctx context.Context) error {
 	lost := j.result.Deleted
 	if lost > 0 && j.guard.NeedsScope {
 		return refusef("the run would delete %s, and the mapping has a filter; say which target rows it owns with scope: CONDITION, or scope: all", rowCount(lost))
+	}
+	if lost > 0 && j.live != nil && j.live.View && !j.guard.AllowCascade && hasStep(j.plan, func(s *plan.Step) bool { return s.Loss != plan.NoLoss }) {
+		return refusef("the run would delete %s through a view, and km cannot see where that cascades to; %s", rowCount(lost), cascadeRemedy)
 	}
 	if j.guard.FullReload {
 		lost -= j.result.Inserted

@@ -89,12 +89,12 @@ func (j *job) open(ctx context.Context) error {
 	}
 	for name, tables := range tablesOf(j.plan) {
 		c := j.plan.Connections[name]
-		if len(j.catalog.unknown(database(c), tables)) == 0 {
+		if len(j.catalog.unknown(dictionaryOf(c), tables)) == 0 {
 			continue
 		}
 		conn, err := j.connection(ctx, name)
 		if err == nil {
-			err = j.catalog.load(ctx, conn, database(c), tables)
+			err = j.catalog.load(ctx, conn, dictionaryOf(c), tables)
 		}
 		if err != nil {
 			return err
@@ -122,7 +122,7 @@ func (j *job) connection(ctx context.Context, name string) (driver.Conn, error) 
 // table returns what the dictionary has under exactly that name, or nil.
 func (j *job) table(connection string, name schema.Name) *schema.Table {
 	c := j.plan.Connections[connection]
-	for _, table := range j.catalog.matches(database(c), name) {
+	for _, table := range j.catalog.matches(dictionaryOf(c), name) {
 		if c.Dialect.SameName(table.Table, name.Table) {
 			return table
 		}
@@ -152,6 +152,10 @@ func (j *job) phase(ctx context.Context, phase plan.Phase, path plan.Path) error
 // mayLoadDirectly reports whether the target is empty, and itself enforces every rule that the plan would check.
 func (j *job) mayLoadDirectly(ctx context.Context) (bool, error) {
 	hasPath := slices.ContainsFunc(j.plan.Steps, func(s plan.Step) bool { return s.Path == plan.Direct })
+	if key := j.guard.SourceKey; hasPath && key != nil {
+		source := j.plan.Sources[0]
+		hasPath = j.table(source.Connection, source.Name).IsUnique(key)
+	}
 	if !hasPath || j.live == nil {
 		return hasPath, nil
 	}

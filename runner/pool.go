@@ -42,6 +42,11 @@ func database(c plan.Connection) string {
 	return c.Dialect.Identity(url, c.Dir)
 }
 
+// dictionaryOf is equal for two connections to which every name means the same.
+func dictionaryOf(c plan.Connection) string {
+	return strings.Join(append([]string{database(c)}, c.OnConnect...), "\x00")
+}
+
 // pool keeps idle connections, by what makes two of them interchangeable.
 type pool struct {
 	drivers Drivers
@@ -61,7 +66,7 @@ type login struct {
 func newPool(drivers Drivers) *pool { return &pool{drivers: drivers, logins: map[string]*login{}} }
 
 func (p *pool) login(c plan.Connection) *login {
-	key := strings.Join(append([]string{database(c), c.Password}, c.OnConnect...), "\x00")
+	key := dictionaryOf(c) + "\x00" + c.Password
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.logins[key] == nil {

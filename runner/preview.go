@@ -134,7 +134,7 @@ func (j *job) previewCascades(ctx context.Context) error {
 	for step := range j.steps(plan.Apply, plan.Staged) {
 		doomed := j.doomedRows(step)
 		for _, key := range j.cascading() {
-			if doomed == "" || slices.ContainsFunc(j.jobs, func(member *job) bool { return member.targetName() == key.Child }) {
+			if doomed == "" || key.Child == key.Parent || j.isOtherMember(key.Child) {
 				continue
 			}
 			if err := j.checkCascade(ctx, key, doomed); err != nil {

@@ -33,7 +33,7 @@ func text(value string) driver.Value { return driver.Value{Kind: dialect.Text, T
 
 // stateOf returns the state in a connection's work schema, and makes its tables if they are missing.
 func (r *Runner) stateOf(ctx context.Context, conn driver.Conn, c plan.Connection) (*state, error) {
-	key := database(c) + "\x00" + c.WorkSchema
+	key := dictionaryOf(c) + "\x00" + c.WorkSchema
 	r.mutex.Lock()
 	if r.states[key] == nil {
 		r.states[key] = &stateStatus{}

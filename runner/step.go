@@ -110,7 +110,7 @@ func (j *job) execute(ctx context.Context, step *plan.Step) (int64, error) {
 		return 0, err
 	}
 	if step.IsDDL && step.Writes == j.plan.Target.Name {
-		defer j.catalog.forget(database(j.plan.Home()), step.Writes)
+		defer j.catalog.forget(dictionaryOf(j.plan.Home()), step.Writes)
 	}
 	switch {
 	case step.Refreshes != "":

@@ -36,7 +36,12 @@ func (j *job) readBothSides(ctx context.Context, step *plan.Step) error {
 
 // fromSource begins a step's source query, for as long as use takes.
 func (j *job) fromSource(ctx context.Context, step *plan.Step, use func(query) (int64, error)) (written int64, err error) {
-	conn, err := j.reader(ctx, j.plan.Connections[step.SourceConnection])
+	var conn driver.Conn
+	if from := j.plan.Connections[step.SourceConnection]; step.ReadsWork {
+		conn, err = j.borrow(ctx, from, workRole, false)
+	} else {
+		conn, err = j.reader(ctx, from)
+	}
 	if err != nil {
 		return 0, err
 	}

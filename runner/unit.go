@@ -104,6 +104,9 @@ func (u *unit) work(ctx context.Context) error {
 		u.committed = true
 		return u.each(ctx, (*job).resume)
 	}
+	for _, j := range u.jobs {
+		j.earlier = nil // a group that has gained a member since runs whole again
+	}
 	if err := u.each(ctx, (*job).checkDrift); err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ steps:
   - remove: Index flow table
   - remove: Flag rows for update
   - remove: Analyze flags
+  - remove: Check spelling of times
   - remove: Check scope
   - remove: Spare rows outside the scope
   - remove: Update existing rows

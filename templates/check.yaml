@@ -101,6 +101,12 @@ steps:
       {{where (getRuleColList "(" "N.column1 = [COL_LITERAL] and S.[COL_NAME] is null" "\nor " ")")
               (ternary "S.KM_REASON is null" "" (getPlan "MISFITS"))
               getFilter}}
+      {{with getRule "ROWS"}}
+        and {{if eq . "NEW"}}not {{end}}exists (
+          select 1 from {{getTable "L" "TARG_NAME" "A"}} T
+          where {{getColList "" "T.[COL_NAME] = S.[COL_NAME]" " and " "" "UK"}}
+        )
+      {{end}}
 
   - name: Reject failed conditions
     for_each: condition
@@ -137,8 +143,9 @@ steps:
           where {{getRuleColList "" "T.[COL_NAME] = S.[COL_NAME]" " and " ""}}
           {{if getPlan "FULL_RELOAD"}}
             and {{include "outside scope"}}
-          {{else if and (getPlan "UPDATES") (getPlan "INSERTS_FIRST")}}
+          {{else if and (getPlan "UPDATES") (not (getRule "MAY_BE_FREED"))}}
             and not ({{getColList "" "T.[COL_NAME] = S.[COL_NAME]" " and " "" "UK"}})
+            {{if getPlan "DELETES_FIRST"}}and not ({{include "flagged" "D"}}){{end}}
           {{else if getPlan "UPDATES"}}
             and not exists (
               select 1 from {{getTable "L" "CT_NAME" "A"}} P

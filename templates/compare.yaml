@@ -4,9 +4,8 @@ accepts: direct
 
 fragments:
   notes: |
-    ,
+    KM_VANISHED {{getDataType "DEST_VARCHAR" 1}},
     {{include "misfit column definitions"}},
-    KM_VANISHED {{getDataType "DEST_VARCHAR" 1}}
 
 steps:
   - replace: Load data

@@ -40,7 +40,7 @@ steps:
     when: getOption "INSERT"
     source_sql: '{{if getPlan "THROUGH_KM"}}{{getSourceQuery}}{{end}}'
     sql: |
-      insert into {{getTable "L" "TARG_NAME" "A"}} (
+      {{include "strict insert"}} into {{getTable "L" "TARG_NAME" "A"}} (
         {{getColList "" "[COL_NAME]" ", " "" "INS"}}
       {{if getPlan "THROUGH_KM"}}
         ) values (
@@ -69,12 +69,13 @@ steps:
     ignore: not-found
     sql: '{{include "drop table" (getTable "L" "INT_NAME" "W")}}'
 
+  # km's own columns come first, where a scan finds them without reading the others.
   - name: Create flow table
     sql: |
       {{include "create work table"}} {{getTable "L" "INT_NAME" "W"}} (
-        {{getColList "" "[COL_NAME] [DEST_WRI_DT]" ",\n" "" "not TRG"}},
+        IND_UPDATE {{getDataType "DEST_VARCHAR" 1}},
         {{include "misfit column definitions"}},
-        IND_UPDATE {{getDataType "DEST_VARCHAR" 1}}
+        {{getColList "" "[COL_NAME] [DEST_WRI_DT]" ",\n" "" "not TRG"}}
       ) {{include "work table options"}}
 
   - name: Insert flow into I$ table
@@ -187,6 +188,12 @@ steps:
   - name: Analyze flags
     order: last
     sql: '{{include "analyze" "INT_NAME" "IND_UPDATE"}}'
+
+  - name: Check spelling of times
+    order: last
+    when: and (hasColumns "UK and TIME") (not (getPlan "FULL_RELOAD"))
+    refuse: the target spells a time of its key otherwise than km does (2024-12-31 23:59:59), so the row would be loaded twice
+    sql: '{{include "respelled keys"}}'
 
   - name: Check scope
     order: last

@@ -34,7 +34,7 @@ fragments:
     update {{getTable "L" "TARG_NAME" "A"}} {{getInfo "DEST_TAB_ALIAS_WORD"}} T
     set {{getColList "" "[COL_NAME] = :KM_RUN_TIME" "" (ternary ", " "" (hasColumns "SCD_FLAG")) "SCD_END"}}
       {{- with $current}}{{.}} = {{sqlValue . "0"}}{{end}}
-    {{where (include "live" "T") (include "flagged" .)}}
+    {{where (include "live" "T") (include "flagged" .) getScope}}
   # For `km plan`: closing an old version counts as an update.
   preview counts: |
     select IND_UPDATE, count(*) from {{getTable "L" "INT_NAME" "W"}} group by IND_UPDATE

@@ -36,4 +36,4 @@ steps:
       update {{getTable "L" "TARG_NAME" "A"}}
       set {{sqlName (getOption "FLAG_COLUMN")}} = {{include "flag" "DELETED_FLAG"}}
         {{- with getOption "TIME_COLUMN"}}, {{sqlName .}} = :KM_RUN_TIME{{end}}
-      where {{include "flagged" "D"}}
+      {{where (include "flagged" "D") getScope}}

@@ -11,8 +11,7 @@ options:
 
 fragments:
   notes: |
-    {{if getPlan "THROUGH_KM"}},
-    {{include "misfit column definitions"}}{{end}}
+    {{if getPlan "THROUGH_KM"}}{{include "misfit column definitions"}},{{end}}
 
 steps:
   - name: Drop old work table
@@ -22,7 +21,8 @@ steps:
   - name: Create work table
     sql: |
       {{include "create work table"}} {{getTable "L" "COLL_NAME" "W"}} (
-        {{getColList "" "[CX_COL_NAME] [DEST_WRI_DT]" ",\n" "" ""}}{{include "notes"}}
+        {{include "notes"}}
+        {{getColList "" "[CX_COL_NAME] [DEST_WRI_DT]" ",\n" "" ""}}
       ) {{include "work table options"}}
 
   - name: Load data

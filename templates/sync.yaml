@@ -3,12 +3,6 @@ description: Also deletes the rows that left the source.
 accepts: [changes, direct]
 behaviour: sync
 
-options:
-  RECYCLE_ERRORS:
-    default: false
-    choices: ["false"]
-    help: Not available, since a recycled row is one that the source no longer has.
-
 steps:
   - name: Insert deleted rows
     before: Analyze flow table
@@ -31,4 +25,4 @@ steps:
     when: not (getPlan "FULL_RELOAD")
     sql: |
       delete from {{getTable "L" "TARG_NAME" "A"}}
-      where {{include "flagged" "D"}}
+      {{where (include "flagged" "D") getScope}}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"regexp"
 	"runtime"
 	"syscall"
 
@@ -114,6 +115,9 @@ func unknownCommand(c *cli.Context, known []*cli.Command, help func(*cli.Context
 	return help(c)
 }
 
+// passwordInURL finds one that was typed where a name belongs, and that a message would repeat.
+var passwordInURL = regexp.MustCompile(`(://[^:/@]*):.*@`)
+
 // exit reports a command's error, and returns the exit code for it.
 func (a *app) exit(err error) int {
 	if code, said := errors.AsType[exitCode](err); said || err == nil {
@@ -126,15 +130,16 @@ func (a *app) exit(err error) int {
 		code = exitUsage
 	}
 	problems.Add(km.Pos{}, err)
-	for _, problem := range problems {
-		a.log.paragraph(a.log.paint(red, "error: "), problem.Error())
+	for i := range problems {
+		problems[i].Message = passwordInURL.ReplaceAllString(problems[i].Message, "$1:***@")
+		a.log.paragraph(a.log.paint(red, "error: "), problems[i].Error())
 	}
 	if a.json {
 		_ = a.out.json(struct { // the error is on standard error in any case
 			Error    string           `json:"error"`
 			Problems km.Problems      `json:"problems"`
 			Mappings []*runner.Result `json:"mappings"`
-		}{err.Error(), problems, []*runner.Result{}})
+		}{problems.Error(), problems, []*runner.Result{}})
 	}
 	return code
 }

@@ -67,6 +67,20 @@ func TestUnchangedTablesNeedNoWorkTables(t *testing.T) {
 	})
 }
 
+func TestGroupMembersThatJoinAcrossServers(t *testing.T) {
+	onEachDriver(t, func(w *world) {
+		w.family("", "exclude: [c, g]")
+		w.ddl(w.dst, "create table wanted (n <integer>)")
+		w.add(w.dst, "wanted", "10", "100")
+		for _, table := range []string{"c", "g"} {
+			w.named(table, "sources: {A: src."+table+", W: {table: dst.wanted, on: W.n = A.id}}", "target: dst."+table, "columns: {p: A.p + 0}")
+		}
+		w.generations(rows("1|a"), rows("10|1", "11|1"), rows("100|10"))
+		w.all("ok ok ok")
+		w.wantFamily(rows("1|a"), rows("10|1"), rows("100|10"))
+	})
+}
+
 func TestChildOfRejectedParentIsRejected(t *testing.T) {
 	for _, ikm := range []string{"sync", "incremental-update"} {
 		t.Run(ikm, func(t *testing.T) {

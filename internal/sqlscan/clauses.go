@@ -11,7 +11,7 @@ type RowInsert struct {
 // RowInsert takes the statement apart if it has exactly that form.
 func (s *Statement) RowInsert() (RowInsert, bool) {
 	insert := RowInsert{Table: s.text(s.tableStart, s.tableEnd)}
-	if !s.at(0).Is("insert") || !s.at(1).Is("into") || insert.Table == "" {
+	if !s.at(0).Is("insert") || !s.at(1).Is("into") && !s.at(2).Is("abort") || insert.Table == "" {
 		return insert, false
 	}
 	columns, next := s.list(s.tableEnd)
@@ -56,6 +56,19 @@ func (s *Statement) DeletedRows() string {
 		return ""
 	}
 	return "select * from " + s.text(s.tableStart, len(s.code))
+}
+
+// UpdatedRows returns a query for the rows that a plain UPDATE is about to change, or "".
+func (s *Statement) UpdatedRows() string {
+	set := s.find(s.tableEnd, "set")
+	if s.Kind != Update || s.verb > 0 || set < 0 || s.find(set, "from", "returning", "log") >= 0 {
+		return ""
+	}
+	query := "select * from " + s.text(s.tableStart, set)
+	if where := s.find(set, "where"); where >= 0 {
+		query += " " + s.text(where, len(s.code))
+	}
+	return query
 }
 
 // Effects tells which of insert, update and delete a MERGE, or any other

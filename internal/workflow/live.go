@@ -21,12 +21,14 @@ type live struct {
 	project  *km.Project
 	renderer *render.Renderer
 	errs     map[*km.Connection]error
-	found    map[string]bool // by Place
+	found    map[string]bool // by foundKey
 }
 
 func newLive(r *runner.Runner, project *km.Project) *live {
 	return &live{runner: r, project: project, errs: map[*km.Connection]error{}, found: map[string]bool{}}
 }
+
+func foundKey(ref km.TableRef) string { return ref.Connection.Name + "\x00" + ref.Place() }
 
 func refsOf(m *km.Mapping) []km.TableRef {
 	if m.TargetRef.Connection == nil {
@@ -44,7 +46,7 @@ func refsOf(m *km.Mapping) []km.TableRef {
 // selectMappings is choose, and then reads the chosen mappings' tables, so that their names are spelled as the databases have them.
 func (l *live) selectMappings(ctx context.Context, selection Selection, wholeGroups bool) ([]*km.Mapping, error) {
 	mappings, err := l.choose(ctx, selection, wholeGroups)
-	l.adoptTablesOf(ctx, mappings, func(ref km.TableRef) bool { return !l.found[ref.Place()] })
+	l.adoptTablesOf(ctx, mappings, func(ref km.TableRef) bool { return !l.found[foundKey(ref)] })
 	return mappings, err
 }
 
@@ -109,14 +111,14 @@ func (l *live) adopt(ctx context.Context, refs []km.TableRef, creates map[*km.Co
 			defer mutex.Unlock()
 			l.errs[c] = err
 			for _, table := range dictionary.Tables {
-				l.found[l.project.Adopt(c, table, dictionary.OwnSchema).Place()] = true
+				l.found[foundKey(l.project.Adopt(c, table, dictionary.OwnSchema))] = true
 			}
 		})
 	}
 	all.Wait()
 }
 
-func (l *live) isMissing(ref km.TableRef) bool { return !l.found[ref.Place()] }
+func (l *live) isMissing(ref km.TableRef) bool { return !l.found[foundKey(ref)] }
 
 // unreachable returns a report of failure where a connection that did not answer
 // leaves a mapping with no plan at all. With models, the runner reports that itself.

@@ -179,32 +179,32 @@ func notRun(name, target string, status runner.Status, err error) *runner.Result
 
 // keepVariables gives the project the variables that the run had in its earlier attempts, and returns all that this one has.
 func keepVariables(ctx context.Context, r *runner.Runner, project *km.Project, mappings []*km.Mapping, request Request) ([]plan.Variable, error) {
+	var records []runner.Record
+	if request.RunID != "" {
+		records, _ = History(ctx, r, project, mappings, request.RunID) // a target that cannot be reached fails its own mappings later on
+	}
 	var variables []plan.Variable
 	has := func(name string) bool {
 		return slices.ContainsFunc(variables, func(v plan.Variable) bool { return v.Name == name })
 	}
-	if request.RunID != "" {
-		// A target that cannot be reached fails its own mappings later on.
-		records, _ := History(ctx, r, project, mappings, request.RunID)
-		for _, record := range records {
-			for _, kept := range record.Variables {
-				if !has(kept.Name) {
-					variables = append(variables, kept)
-				}
+	for _, record := range records {
+		for _, kept := range record.Variables {
+			// Until something is committed, a correction in km.yaml cannot make the run disagree with itself.
+			if has(kept.Name) || !kept.Given && !record.Committed {
+				continue
 			}
-		}
-	}
-	for _, kept := range variables {
-		if given := project.Variables.Get(kept.Name); given != nil && given.Default.Pos == km.CommandLine && given.Default.Value != kept.Value {
-			request.Warn(km.Problem{Warning: true, Message: fmt.Sprintf("run %s keeps %s=%s from its first attempt", request.RunID, kept.Name, kept.Value)})
-		}
-		if !kept.Refreshed {
+			if variables = append(variables, kept); kept.Refreshed {
+				continue
+			}
+			if now := project.Variables.Get(kept.Name); now != nil && now.Default.Value != kept.Value && (!kept.Given || now.Default.Pos == km.CommandLine) {
+				request.Warn(km.Problem{Warning: true, Message: fmt.Sprintf("run %s keeps %s=%s from its earlier attempt", request.RunID, kept.Name, kept.Value)})
+			}
 			project.Keep(kept)
 		}
 	}
 	for _, entry := range project.Variables {
 		if value := entry.Value.Default; !has(entry.Name) && value.Stated() && !entry.Value.Refresh.Stated() {
-			variables = append(variables, plan.Variable{Name: entry.Name, Value: value.Value, Number: value.Kind == km.NumberScalar})
+			variables = append(variables, plan.Variable{Name: entry.Name, Value: value.Value, Number: value.Kind == km.NumberScalar, Given: value.Pos == km.CommandLine})
 		}
 	}
 	return variables, ctx.Err()

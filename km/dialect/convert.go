@@ -3,6 +3,7 @@ package dialect
 import (
 	"fmt"
 	"math"
+	"strings"
 )
 
 // Convert returns the type of this database that holds every value of t, as
@@ -81,8 +82,8 @@ func oracleName(t Type) string {
 	case Integer:
 		return fmt.Sprintf("NUMBER(%d)", integerDigits(t.Precision))
 	case Decimal:
-		if t.isBounded() && t.Precision <= 38 {
-			return fmt.Sprintf("NUMBER(%d,%d)", t.Precision, t.Scale)
+		if t.isBounded() && t.Precision <= 38 { // spelled as the dictionary will spell it
+			return strings.Replace(fmt.Sprintf("NUMBER(%d,%d)", t.Precision, t.Scale), ",0)", ")", 1)
 		}
 		return "NUMBER"
 	case Float:

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -56,6 +57,9 @@ func (d Dialect) Identity(url, dir string) string {
 
 // UndoesDDL reports whether DDL can be part of a transaction.
 func (d Dialect) UndoesDDL() bool { return d != Oracle }
+
+// HasExactDecimals reports whether the database computes with decimals rather than floats.
+func (d Dialect) HasExactDecimals() bool { return d != SQLite }
 
 // HasSequences reports whether the database has sequence objects.
 func (d Dialect) HasSequences() bool { return d != SQLite }
@@ -118,6 +122,11 @@ func lowerASCII(r rune) rune {
 		return unicode.ToLower(r)
 	}
 	return r
+}
+
+// IsSystemColumn reports whether every table has a hidden column of that name, so that none can declare one.
+func (d Dialect) IsSystemColumn(name string) bool {
+	return d == Postgres && slices.Contains([]string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}, name)
 }
 
 // SameName reports whether two stored names mean one object.

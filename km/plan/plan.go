@@ -79,6 +79,8 @@ type Guard struct {
 	FullReload   bool // the target is emptied and refilled, so only the net loss counts
 	Misfits      bool // a value that does not fit reaches the error table; otherwise it stops the run
 	NeedsScope   bool // there is a filter and no scope, so nothing may be deleted
+	// SourceKey is set where the direct path relies on a constraint of the source to keep the key unique.
+	SourceKey []string
 
 	AnyRow       string // returns a row unless the target is empty
 	CountAll     string
@@ -102,6 +104,7 @@ type Variable struct {
 	Name   string `json:"name"`
 	Value  string `json:"value"`
 	Number bool   `json:"number,omitempty"`
+	Given  bool   `json:"given,omitempty"` // with --var
 	// Refreshed is set where a query gives the value. In a plan, Value is then the default.
 	Refreshed bool `json:"refreshed,omitempty"`
 }

@@ -96,6 +96,10 @@ type Step struct {
 	Builtin bool `json:"-"`
 	IsDDL   bool `json:"-"`
 	Loss    Loss `json:"-"`
+	// CountOutside, for an update that counts as a delete, counts the rows outside the scope that it would mark.
+	CountOutside string `json:"-"`
+	// ReadsWork is set where SourceSQL reads what earlier steps wrote beside the target.
+	ReadsWork bool `json:"-"`
 	// Writes is the table that the statement names, if any.
 	Writes schema.Name `json:"-"`
 	// Columns are the types that the source's values have to fit, by name.

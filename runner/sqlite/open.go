@@ -17,7 +17,7 @@ import (
 	"km/runner/driver"
 )
 
-const cacheKiB = 32 << 10
+const cacheKiB = 16 << 10
 
 // Open opens the file that config.URL names, as sqlite:path or sqlite://path.
 func Open(ctx context.Context, config driver.Config) (driver.Conn, error) {

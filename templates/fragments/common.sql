@@ -66,6 +66,8 @@ ODI_ORIGIN = '{{getInfo "CT_ORIGIN"}}' and ODI_ERR_TYPE = '{{getInfo "CT_ERR_TYP
 {{define "bulk hint"}}{{end}}
 {{define "index key"}}{{end}}
 {{define "analyze"}}{{end}}
+{{define "respelled keys"}}{{end}}
+{{define "strict insert"}}insert{{end}}
 {{define "no table"}}{{end}}
 {{define "minus"}}except{{end}}
 {{define "truncate"}}truncate table{{end}}
@@ -105,7 +107,9 @@ create table {{getTable "L" "TARG_NAME" "A"}} (
 {{define "any row"}}select 1 from {{getTable "L" "TARG_NAME" "A"}} limit 1{{end}}
 {{define "count all"}}select count(*) from {{getTable "L" "TARG_NAME" "A"}} T{{end}}
 {{define "count in scope"}}{{include "count all"}} {{where getScope (include "live" "T")}}{{end}}
-{{define "count outside"}}{{include "count all"}} where {{include "outside scope"}}{{end}}
+{{define "count outside"}}
+select count(*) from {{default (getTable "L" "TARG_NAME" "A") .}} T where {{include "outside scope"}}
+{{end}}
 {{define "count source"}}select count(*) from {{getFrom 0}}{{end}}
 
 {{/* Take the table, the column and the condition of a table sequence. */}}

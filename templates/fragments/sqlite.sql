@@ -27,3 +27,17 @@ create index {{getObjectName (print (getInfo .) " key")}} on {{getTable "L" . "W
 {{/* Times are text here, and a cast would make numbers of them. */}}
 {{define "as time"}}{{index . 1}}{{end}}
 {{define "time literal"}}'{{.}}'{{end}}
+
+{{/* Target rows whose key is that of a new row, but for how a time is spelled. */}}
+{{define "respelled keys"}}
+{{$key := print (getColList "" "[COL_NAME]" ", " ", " "UK and not TIME") (getColList "" "julianday([COL_NAME])" ", " "" "UK and TIME")}}
+select {{getColList "" "[COL_NAME]" ", " "" "UK"}}
+from {{getTable "L" "TARG_NAME" "A"}}
+where ({{getColList "" "[COL_NAME] glob '*T*' or [COL_NAME] glob '*Z' or [COL_NAME] glob '*.*0' and [COL_NAME] not glob '*+*' or length([COL_NAME]) = 16" " or " "" "UK and TIME"}})
+  and ({{$key}}) in (
+    select {{$key}} from {{getTable "L" "INT_NAME" "W"}} where IND_UPDATE = 'I'
+  )
+{{end}}
+
+{{/* A table can be declared to replace or skip a row that breaks a constraint. */}}
+{{define "strict insert"}}insert or abort{{end}}

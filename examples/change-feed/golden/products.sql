@@ -45,12 +45,12 @@ drop table if exists C$_0products;
 
 -- == Create work table [prepare, sql-to-sql, on feed]
 create table C$_0products (
-  code VARCHAR(10),
-  name VARCHAR(40),
-  price NUMERIC(8,2),
+  KM_VANISHED VARCHAR(1),
   KM_REASON VARCHAR(250),
   KM_VALUE TEXT,
-  KM_VANISHED VARCHAR(1)
+  code VARCHAR(10),
+  name VARCHAR(40),
+  price NUMERIC(8,2)
 );
 
 -- == Load data [prepare, compare, on feed]
@@ -93,12 +93,12 @@ drop table if exists I$_products;
 
 -- == Create flow table [prepare, incremental-update, on feed]
 create table I$_products (
-  code VARCHAR(10),
-  name VARCHAR(40),
-  price NUMERIC(8,2),
+  IND_UPDATE VARCHAR(1),
   KM_REASON VARCHAR(250),
   KM_VALUE TEXT,
-  IND_UPDATE VARCHAR(1)
+  code VARCHAR(10),
+  name VARCHAR(40),
+  price NUMERIC(8,2)
 );
 
 -- == Insert flow into I$ table [prepare, incremental-update, on feed]
@@ -273,7 +273,7 @@ select count(*) from I$_products where IND_UPDATE = 'D';
 select products.code as code, products.name as name, products.price as price
 from products products;
 -- For each row:
-insert into products (
+insert or abort into products (
   code, name, price, change_flag, changed_at
 ) values (
   :code, :name, :price, :KM_FIXED_4, :KM_FIXED_5

@@ -44,13 +44,13 @@ drop table if exists C$_0phone_book;
 
 -- == Create work table [prepare, sql-to-sql, on intranet]
 create table C$_0phone_book (
+  KM_VANISHED VARCHAR(1),
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT,
   id INTEGER,
   name VARCHAR(40),
   department VARCHAR(30),
-  phone VARCHAR(10),
-  KM_REASON VARCHAR(250),
-  KM_VALUE TEXT,
-  KM_VANISHED VARCHAR(1)
+  phone VARCHAR(10)
 );
 
 -- == Load data [prepare, compare, on intranet]
@@ -88,13 +88,13 @@ drop table if exists I$_phone_book;
 
 -- == Create flow table [prepare, incremental-update, on intranet]
 create table I$_phone_book (
+  IND_UPDATE VARCHAR(1),
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT,
   id INTEGER,
   name VARCHAR(40),
   department VARCHAR(30),
-  phone VARCHAR(10),
-  KM_REASON VARCHAR(250),
-  KM_VALUE TEXT,
-  IND_UPDATE VARCHAR(1)
+  phone VARCHAR(10)
 );
 
 -- == Insert flow into I$ table [prepare, incremental-update, on intranet]
@@ -268,7 +268,7 @@ select current_staff.id as id, current_staff.name as name,
   current_staff.department as department, current_staff.phone as phone
 from current_staff current_staff;
 -- For each row:
-insert into phone_book (
+insert or abort into phone_book (
   id, name, department, phone
 ) values (
   :id, :name, :department, :phone

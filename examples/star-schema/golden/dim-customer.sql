@@ -49,12 +49,12 @@ drop table if exists C$_0dim_customer;
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create table C$_0dim_customer (
-  customer_id INTEGER,
-  name VARCHAR(40),
-  city VARCHAR(40),
+  KM_VANISHED VARCHAR(1),
   KM_REASON VARCHAR(250),
   KM_VALUE TEXT,
-  KM_VANISHED VARCHAR(1)
+  customer_id INTEGER,
+  name VARCHAR(40),
+  city VARCHAR(40)
 );
 
 -- == Load data [prepare, compare, on dw]
@@ -94,12 +94,12 @@ drop table if exists I$_dim_customer;
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create table I$_dim_customer (
-  customer_id INTEGER,
-  name VARCHAR(40),
-  city VARCHAR(40),
+  IND_UPDATE VARCHAR(1),
   KM_REASON VARCHAR(250),
   KM_VALUE TEXT,
-  IND_UPDATE VARCHAR(1)
+  customer_id INTEGER,
+  name VARCHAR(40),
+  city VARCHAR(40)
 );
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]

@@ -44,25 +44,24 @@ drop table if exists C$_1fact_sales;
 
 -- == Create work table (C1) [prepare, sql-to-sql, on dw]
 create table C$_1fact_sales (
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT,
   customer_id INTEGER,
   id INTEGER,
   ordered_on DATE,
-  quantity INTEGER,
-  unit_price NUMERIC(8,2),
-  KM_REASON VARCHAR(250),
-  KM_VALUE TEXT
+  amount TEXT
 );
 
 -- == Load data (C1) [prepare, sql-to-sql, on dw]
 -- Read on shop:
 select O.customer_id as customer_id, O.id as id, O.ordered_on as ordered_on,
-  O.quantity as quantity, O.unit_price as unit_price
+  O.quantity * O.unit_price as amount
 from orders O;
 -- For each row:
 insert into C$_1fact_sales (
-  customer_id, id, ordered_on, quantity, unit_price, KM_REASON, KM_VALUE
+  customer_id, id, ordered_on, amount, KM_REASON, KM_VALUE
 ) values (
-  :customer_id, :id, :ordered_on, :quantity, :unit_price, :KM_REASON, :KM_VALUE
+  :customer_id, :id, :ordered_on, :amount, :KM_REASON, :KM_VALUE
 );
 
 -- == Drop old work table [prepare, sql-to-sql, on dw]
@@ -71,18 +70,18 @@ drop table if exists C$_0fact_sales;
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create table C$_0fact_sales (
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT,
   order_id INTEGER,
   customer_key INTEGER,
   ordered_on DATE,
-  amount NUMERIC(10,2),
-  KM_REASON VARCHAR(250),
-  KM_VALUE TEXT
+  amount NUMERIC(10,2)
 );
 
 -- == Load data [prepare, sql-to-sql, on dw]
 -- Read on dw:
 select C1.id as order_id, C.customer_key as customer_key,
-  C1.ordered_on as ordered_on, C1.quantity * C1.unit_price as amount
+  C1.ordered_on as ordered_on, C1.amount as amount
 from C$_1fact_sales C1
   inner join dim_customer C on C.customer_id = C1.customer_id
   and C.is_current = 1;
@@ -111,13 +110,13 @@ drop table if exists I$_fact_sales;
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create table I$_fact_sales (
+  IND_UPDATE VARCHAR(1),
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT,
   order_id INTEGER,
   customer_key INTEGER,
   ordered_on DATE,
-  amount NUMERIC(10,2),
-  KM_REASON VARCHAR(250),
-  KM_VALUE TEXT,
-  IND_UPDATE VARCHAR(1)
+  amount NUMERIC(10,2)
 );
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]
@@ -200,13 +199,32 @@ select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
   N.column1, 'NN', N.column1 || ' is NULL',
   S.order_id, S.customer_key, S.ordered_on, S.amount, KM_REASON, KM_VALUE
 from I$_fact_sales S,
-  (values ('order_id'), ('customer_key'), ('ordered_on'), ('amount')) N
+  (values ('order_id'), ('ordered_on'), ('amount')) N
 where (N.column1 = 'order_id' and S.order_id is null
-  or N.column1 = 'customer_key' and S.customer_key is null
   or N.column1 = 'ordered_on' and S.ordered_on is null
   or N.column1 = 'amount' and S.amount is null)
   and S.KM_REASON is null
   and IND_UPDATE <> 'D';
+
+-- == Reject missing values (from customer_key) [prepare, check, on dw]
+insert into E$_fact_sales (
+  ODI_PK, ODI_SESS_NO, ODI_ROW_ID, ODI_ERR_TYPE, ODI_CHECK_DATE, ODI_ORIGIN,
+  ODI_CONS_NAME, ODI_CONS_TYPE, ODI_ERR_MESS,
+  order_id, customer_key, ordered_on, amount, KM_REASON, KM_VALUE
+)
+select hex(randomblob(16)), :KM_ATTEMPT_ID, S._rowid_, 'F', :KM_RUN_TIME,
+  'star-schema.fact-sales',
+  N.column1, 'NN', N.column1 || ' is NULL',
+  S.order_id, S.customer_key, S.ordered_on, S.amount, KM_REASON, KM_VALUE
+from I$_fact_sales S,
+  (values ('customer_key')) N
+where (N.column1 = 'customer_key' and S.customer_key is null)
+  and S.KM_REASON is null
+  and IND_UPDATE <> 'D'
+  and not exists (
+    select 1 from fact_sales T
+    where T.order_id = S.order_id
+  );
 
 -- == Reject repeated keys (fact_sales_PK) [prepare, check, on dw]
 insert into E$_fact_sales (

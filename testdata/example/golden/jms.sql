@@ -15,7 +15,7 @@ create table TESTUSER.SNP_CHECK_TAB (
   ORIGIN VARCHAR2(250 CHAR),
   CONS_NAME VARCHAR2(128 CHAR),
   CONS_TYPE VARCHAR2(2 CHAR),
-  ERR_COUNT NUMBER(10,0)
+  ERR_COUNT NUMBER(10)
 );
 
 -- == Create error table [prepare, check, on dw]
@@ -60,6 +60,8 @@ drop table TESTUSER.C$_0ODI_WLS_JMS_INC_TARGET purge;
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create table TESTUSER.C$_0ODI_WLS_JMS_INC_TARGET (
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB,
   ID NUMBER,
   HOST VARCHAR2(200),
   POST VARCHAR2(200),
@@ -79,9 +81,7 @@ create table TESTUSER.C$_0ODI_WLS_JMS_INC_TARGET (
   CREATED_BY VARCHAR2(200),
   LAST_UPDATE_DATE DATE,
   LAST_UPDATED_BY VARCHAR2(200),
-  DATA_STATUS VARCHAR2(400),
-  KM_REASON VARCHAR2(250 CHAR),
-  KM_VALUE CLOB
+  DATA_STATUS VARCHAR2(400)
 ) nologging;
 
 -- == Load data [prepare, sql-to-sql, on dw]
@@ -147,6 +147,9 @@ drop table TESTUSER.I$_ODI_WLS_JMS_INC_TARGET purge;
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create table TESTUSER.I$_ODI_WLS_JMS_INC_TARGET (
+  IND_UPDATE VARCHAR2(1 CHAR),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB,
   ID NUMBER,
   HOST VARCHAR2(200),
   POST VARCHAR2(200),
@@ -166,10 +169,7 @@ create table TESTUSER.I$_ODI_WLS_JMS_INC_TARGET (
   CREATED_BY VARCHAR2(200),
   LAST_UPDATE_DATE DATE,
   LAST_UPDATED_BY VARCHAR2(200),
-  DATA_STATUS VARCHAR2(400),
-  KM_REASON VARCHAR2(250 CHAR),
-  KM_VALUE CLOB,
-  IND_UPDATE VARCHAR2(1 CHAR)
+  DATA_STATUS VARCHAR2(400)
 ) nologging;
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]

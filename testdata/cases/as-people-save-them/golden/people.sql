@@ -8,12 +8,12 @@ drop table if exists "C$_0Люди";
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create table "C$_0Люди" (
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT,
   NO INTEGER,
   "ON" TEXT,
   "Größe" REAL,
-  "名前" TEXT,
-  KM_REASON VARCHAR(250),
-  KM_VALUE TEXT
+  "名前" TEXT
 );
 
 -- == Load data [prepare, sql-to-sql, on dw]
@@ -46,13 +46,13 @@ drop table if exists "I$_Люди";
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create table "I$_Люди" (
+  IND_UPDATE VARCHAR(1),
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT,
   NO INTEGER,
   "ON" TEXT,
   "Größe" REAL,
-  "名前" TEXT,
-  KM_REASON VARCHAR(250),
-  KM_VALUE TEXT,
-  IND_UPDATE VARCHAR(1)
+  "名前" TEXT
 );
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]

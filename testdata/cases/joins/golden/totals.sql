@@ -23,7 +23,7 @@ create table STAGE.SNP_CHECK_TAB (
   ORIGIN VARCHAR2(250 CHAR),
   CONS_NAME VARCHAR2(128 CHAR),
   CONS_TYPE VARCHAR2(2 CHAR),
-  ERR_COUNT NUMBER(10,0)
+  ERR_COUNT NUMBER(10)
 );
 
 -- == Create error table [prepare, check, on dw]
@@ -50,10 +50,10 @@ drop table STAGE.C$_1TOTALS purge;
 
 -- == Create work table (C1) [prepare, sql-to-sql, on dw]
 create table STAGE.C$_1TOTALS (
-  CUSTOMER_ID NUMBER(9),
-  AMOUNT NUMBER(9,2),
   KM_REASON VARCHAR2(250 CHAR),
-  KM_VALUE CLOB
+  KM_VALUE CLOB,
+  CUSTOMER_ID NUMBER(9),
+  AMOUNT NUMBER(9,2)
 ) nologging;
 
 -- == Load data (C1) [prepare, sql-to-sql, on dw]
@@ -84,11 +84,11 @@ drop table STAGE.C$_2TOTALS purge;
 
 -- == Create work table (C2) [prepare, sql-to-sql, on dw]
 create table STAGE.C$_2TOTALS (
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB,
   ID NUMBER(10),
   COUNTRY VARCHAR2(2 CHAR),
-  NAME VARCHAR2(40 CHAR),
-  KM_REASON VARCHAR2(250 CHAR),
-  KM_VALUE CLOB
+  NAME VARCHAR2(40 CHAR)
 ) nologging;
 
 -- == Load data (C2) [prepare, sql-to-sql, on dw]
@@ -117,10 +117,10 @@ drop table STAGE.C$_0TOTALS purge;
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create table STAGE.C$_0TOTALS (
-  CUSTOMER VARCHAR2(40 CHAR),
-  TOTAL NUMBER(12,2),
   KM_REASON VARCHAR2(250 CHAR),
-  KM_VALUE CLOB
+  KM_VALUE CLOB,
+  CUSTOMER VARCHAR2(40 CHAR),
+  TOTAL NUMBER(12,2)
 ) nologging;
 
 -- == Load data [prepare, sql-to-sql, on dw]
@@ -161,11 +161,11 @@ drop table STAGE.I$_TOTALS purge;
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create table STAGE.I$_TOTALS (
-  CUSTOMER VARCHAR2(40 CHAR),
-  TOTAL NUMBER(12,2),
+  IND_UPDATE VARCHAR2(1 CHAR),
   KM_REASON VARCHAR2(250 CHAR),
   KM_VALUE CLOB,
-  IND_UPDATE VARCHAR2(1 CHAR)
+  CUSTOMER VARCHAR2(40 CHAR),
+  TOTAL NUMBER(12,2)
 ) nologging;
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]

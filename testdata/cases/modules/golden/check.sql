@@ -15,7 +15,7 @@ create table STAGE.SNP_CHECK_TAB (
   ORIGIN VARCHAR2(250 CHAR),
   CONS_NAME VARCHAR2(128 CHAR),
   CONS_TYPE VARCHAR2(2 CHAR),
-  ERR_COUNT NUMBER(10,0)
+  ERR_COUNT NUMBER(10)
 );
 
 -- == Create error table [prepare, check, on dw]
@@ -44,13 +44,13 @@ drop table STAGE.C$_0CHECKED purge;
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create table STAGE.C$_0CHECKED (
+  KM_VANISHED VARCHAR2(1 CHAR),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB,
   ID INTEGER,
   NAME VARCHAR(40),
   CITY VARCHAR(40),
-  BOSS INTEGER,
-  KM_REASON VARCHAR2(250 CHAR),
-  KM_VALUE CLOB,
-  KM_VANISHED VARCHAR2(1 CHAR)
+  BOSS INTEGER
 ) nologging;
 
 -- == Load data [prepare, compare, on dw]
@@ -94,13 +94,13 @@ drop table STAGE.I$_CHECKED purge;
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create table STAGE.I$_CHECKED (
+  IND_UPDATE VARCHAR2(1 CHAR),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB,
   ID INTEGER,
   NAME VARCHAR(40),
   CITY VARCHAR(40),
-  BOSS INTEGER,
-  KM_REASON VARCHAR2(250 CHAR),
-  KM_VALUE CLOB,
-  IND_UPDATE VARCHAR2(1 CHAR)
+  BOSS INTEGER
 ) nologging;
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]
@@ -450,7 +450,7 @@ create table STAGE.SNP_CHECK_TAB (
   ORIGIN VARCHAR2(250 CHAR),
   CONS_NAME VARCHAR2(128 CHAR),
   CONS_TYPE VARCHAR2(2 CHAR),
-  ERR_COUNT NUMBER(10,0)
+  ERR_COUNT NUMBER(10)
 );
 
 -- == Create error table [finish, check, on dw]

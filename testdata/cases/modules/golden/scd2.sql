@@ -17,7 +17,7 @@ create table STAGE.SNP_CHECK_TAB (
   ORIGIN VARCHAR2(250 CHAR),
   CONS_NAME VARCHAR2(128 CHAR),
   CONS_TYPE VARCHAR2(2 CHAR),
-  ERR_COUNT NUMBER(10,0)
+  ERR_COUNT NUMBER(10)
 );
 
 -- == Create error table [prepare, check, on dw]
@@ -49,12 +49,12 @@ drop table STAGE.C$_0VERSIONED purge;
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create table STAGE.C$_0VERSIONED (
-  ID INTEGER,
-  NAME VARCHAR(40),
-  CITY VARCHAR(40),
+  KM_VANISHED VARCHAR2(1 CHAR),
   KM_REASON VARCHAR2(250 CHAR),
   KM_VALUE CLOB,
-  KM_VANISHED VARCHAR2(1 CHAR)
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40)
 ) nologging;
 
 -- == Load data [prepare, compare, on dw]
@@ -99,12 +99,12 @@ drop table STAGE.I$_VERSIONED purge;
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create table STAGE.I$_VERSIONED (
-  ID INTEGER,
-  NAME VARCHAR(40),
-  CITY VARCHAR(40),
+  IND_UPDATE VARCHAR2(1 CHAR),
   KM_REASON VARCHAR2(250 CHAR),
   KM_VALUE CLOB,
-  IND_UPDATE VARCHAR2(1 CHAR)
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40)
 ) nologging;
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]

@@ -16,7 +16,7 @@ create table STAGE.SNP_CHECK_TAB (
   ORIGIN VARCHAR2(250 CHAR),
   CONS_NAME VARCHAR2(128 CHAR),
   CONS_TYPE VARCHAR2(2 CHAR),
-  ERR_COUNT NUMBER(10,0)
+  ERR_COUNT NUMBER(10)
 );
 
 -- == Create error table [prepare, check, on dw]
@@ -44,12 +44,12 @@ drop table STAGE.C$_0SYNCED purge;
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create table STAGE.C$_0SYNCED (
-  ID INTEGER,
-  NAME VARCHAR(40),
-  CITY VARCHAR(40),
+  KM_VANISHED VARCHAR2(1 CHAR),
   KM_REASON VARCHAR2(250 CHAR),
   KM_VALUE CLOB,
-  KM_VANISHED VARCHAR2(1 CHAR)
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40)
 ) nologging;
 
 -- == Load data [prepare, compare, on dw]
@@ -94,12 +94,12 @@ drop table STAGE.I$_SYNCED purge;
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create table STAGE.I$_SYNCED (
-  ID INTEGER,
-  NAME VARCHAR(40),
-  CITY VARCHAR(40),
+  IND_UPDATE VARCHAR2(1 CHAR),
   KM_REASON VARCHAR2(250 CHAR),
   KM_VALUE CLOB,
-  IND_UPDATE VARCHAR2(1 CHAR)
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40)
 ) nologging;
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]
@@ -322,7 +322,8 @@ delete from DW.SYNCED
 where (ID) in (
   select ID from STAGE.I$_SYNCED
   where IND_UPDATE = 'D'
-);
+)
+  and (CITY <> 'Oslo');
 
 -- == Update existing rows [apply, incremental-update, on dw]
 merge into DW.SYNCED T

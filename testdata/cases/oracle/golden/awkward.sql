@@ -15,7 +15,7 @@ create table STAGE.SNP_CHECK_TAB (
   ORIGIN VARCHAR2(250 CHAR),
   CONS_NAME VARCHAR2(128 CHAR),
   CONS_TYPE VARCHAR2(2 CHAR),
-  ERR_COUNT NUMBER(10,0)
+  ERR_COUNT NUMBER(10)
 );
 
 -- == Create error table [prepare, check, on dw]
@@ -47,16 +47,16 @@ drop table STAGE.C$_0A_NAME_OF_THIRTY__8154CDA7 purge;
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create table STAGE.C$_0A_NAME_OF_THIRTY__8154CDA7 (
+  KM_VANISHED VARCHAR2(1 CHAR),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB,
   ID NUMBER(10),
   "LEVEL" NUMBER,
   "Mixed Case" NVARCHAR2(20),
   NOTE CLOB,
   PHOTO BLOB,
   SEEN TIMESTAMP(6) WITH TIME ZONE,
-    DOCUMENT CLOB,
-    KM_REASON VARCHAR2(250 CHAR),
-    KM_VALUE CLOB,
-    KM_VANISHED VARCHAR2(1 CHAR)
+    DOCUMENT CLOB
 ) nologging;
 
 -- == Load data [prepare, compare, on dw]
@@ -109,16 +109,16 @@ drop table STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00 purge;
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create table STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00 (
+  IND_UPDATE VARCHAR2(1 CHAR),
+  KM_REASON VARCHAR2(250 CHAR),
+  KM_VALUE CLOB,
   ID NUMBER(10),
   "LEVEL" NUMBER,
   "Mixed Case" NVARCHAR2(20),
   NOTE CLOB,
   PHOTO BLOB,
   SEEN TIMESTAMP(6) WITH TIME ZONE,
-    DOCUMENT CLOB,
-    KM_REASON VARCHAR2(250 CHAR),
-    KM_VALUE CLOB,
-    IND_UPDATE VARCHAR2(1 CHAR)
+    DOCUMENT CLOB
 ) nologging;
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]

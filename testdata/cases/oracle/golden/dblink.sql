@@ -15,7 +15,7 @@ create table STAGE.SNP_CHECK_TAB (
   ORIGIN VARCHAR2(250 CHAR),
   CONS_NAME VARCHAR2(128 CHAR),
   CONS_TYPE VARCHAR2(2 CHAR),
-  ERR_COUNT NUMBER(10,0)
+  ERR_COUNT NUMBER(10)
 );
 
 -- == Create error table [prepare, check, on dw]
@@ -77,11 +77,11 @@ drop table STAGE.I$_ORDERS purge;
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create table STAGE.I$_ORDERS (
-  CODE VARCHAR2(10),
-  REGION VARCHAR2(20),
+  IND_UPDATE VARCHAR2(1 CHAR),
   KM_REASON VARCHAR2(250 CHAR),
   KM_VALUE CLOB,
-  IND_UPDATE VARCHAR2(1 CHAR)
+  CODE VARCHAR2(10),
+  REGION VARCHAR2(20)
 ) nologging;
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]

@@ -18,7 +18,7 @@ create table STAGE.SNP_CHECK_TAB (
   ORIGIN VARCHAR2(250 CHAR),
   CONS_NAME VARCHAR2(128 CHAR),
   CONS_TYPE VARCHAR2(2 CHAR),
-  ERR_COUNT NUMBER(10,0)
+  ERR_COUNT NUMBER(10)
 );
 
 -- == Create error table [prepare, check, on dw]
@@ -83,11 +83,11 @@ drop table STAGE.I$_NUMBERED purge;
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create table STAGE.I$_NUMBERED (
-  CODE VARCHAR2(10),
-  REGION VARCHAR2(20),
+  IND_UPDATE VARCHAR2(1 CHAR),
   KM_REASON VARCHAR2(250 CHAR),
   KM_VALUE CLOB,
-  IND_UPDATE VARCHAR2(1 CHAR)
+  CODE VARCHAR2(10),
+  REGION VARCHAR2(20)
 ) nologging;
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]
@@ -273,7 +273,8 @@ delete from DW.NUMBERED
 where (CODE) in (
   select CODE from STAGE.I$_NUMBERED
   where IND_UPDATE = 'D'
-);
+)
+  and (REGION = 'O''Hare');
 
 -- == Update existing rows [apply, incremental-update, on dw]
 merge into DW.NUMBERED T

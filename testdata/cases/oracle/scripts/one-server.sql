@@ -51,7 +51,7 @@ begin
       ORIGIN VARCHAR2(250 CHAR),
       CONS_NAME VARCHAR2(128 CHAR),
       CONS_TYPE VARCHAR2(2 CHAR),
-      ERR_COUNT NUMBER(10,0)
+      ERR_COUNT NUMBER(10)
     )';
     n := sql%rowcount;
   exception when others then
@@ -172,11 +172,11 @@ end;
 
 -- Create flow table (prepare)
 create table STAGE.I$_NUMBERED (
-  CODE VARCHAR2(10),
-  REGION VARCHAR2(20),
+  IND_UPDATE VARCHAR2(1 CHAR),
   KM_REASON VARCHAR2(250 CHAR),
   KM_VALUE CLOB,
-  IND_UPDATE VARCHAR2(1 CHAR)
+  CODE VARCHAR2(10),
+  REGION VARCHAR2(20)
 ) nologging;
 
 -- Insert flow into I$ table (prepare)
@@ -450,7 +450,8 @@ begin
   where (CODE) in (
     select CODE from STAGE.I$_NUMBERED
     where IND_UPDATE = 'D'
-  );
+  )
+    and (REGION = 'O''Hare');
   n := sql%rowcount;
   :KM_DELETE := :KM_DELETE + n;
 end;

@@ -43,11 +43,11 @@ drop table if exists stage."c$_0RELOADED";
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create unlogged table stage."c$_0RELOADED" (
+  KM_REASON varchar(250),
+  KM_VALUE text,
   "ID" INTEGER,
   "NAME" VARCHAR(40),
-  "CITY" VARCHAR(40),
-  KM_REASON varchar(250),
-  KM_VALUE text
+  "CITY" VARCHAR(40)
 ) with (autovacuum_enabled = false);
 
 -- == Load data [prepare, sql-to-sql, on dw]
@@ -71,12 +71,12 @@ drop table if exists stage."i$_RELOADED";
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create unlogged table stage."i$_RELOADED" (
-  "ID" INTEGER,
-  "NAME" VARCHAR(40),
-  "CITY" VARCHAR(40),
+  IND_UPDATE varchar(1),
   KM_REASON varchar(250),
   KM_VALUE text,
-  IND_UPDATE varchar(1)
+  "ID" INTEGER,
+  "NAME" VARCHAR(40),
+  "CITY" VARCHAR(40)
 ) with (autovacuum_enabled = false);
 
 -- == Insert flow into I$ table [prepare, append, on dw]

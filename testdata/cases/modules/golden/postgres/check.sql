@@ -44,13 +44,13 @@ drop table if exists stage."c$_0CHECKED";
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create unlogged table stage."c$_0CHECKED" (
+  KM_VANISHED varchar(1),
+  KM_REASON varchar(250),
+  KM_VALUE text,
   "ID" INTEGER,
   "NAME" VARCHAR(40),
   "CITY" VARCHAR(40),
-  "BOSS" INTEGER,
-  KM_REASON varchar(250),
-  KM_VALUE text,
-  KM_VANISHED varchar(1)
+  "BOSS" INTEGER
 ) with (autovacuum_enabled = false);
 
 -- == Load data [prepare, compare, on dw]
@@ -89,13 +89,13 @@ drop table if exists stage."i$_CHECKED";
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create unlogged table stage."i$_CHECKED" (
+  IND_UPDATE varchar(1),
+  KM_REASON varchar(250),
+  KM_VALUE text,
   "ID" INTEGER,
   "NAME" VARCHAR(40),
   "CITY" VARCHAR(40),
-  "BOSS" INTEGER,
-  KM_REASON varchar(250),
-  KM_VALUE text,
-  IND_UPDATE varchar(1)
+  "BOSS" INTEGER
 ) with (autovacuum_enabled = false);
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]

@@ -49,12 +49,12 @@ drop table if exists stage."c$_0VERSIONED";
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create unlogged table stage."c$_0VERSIONED" (
-  "ID" INTEGER,
-  "NAME" VARCHAR(40),
-  "CITY" VARCHAR(40),
+  KM_VANISHED varchar(1),
   KM_REASON varchar(250),
   KM_VALUE text,
-  KM_VANISHED varchar(1)
+  "ID" INTEGER,
+  "NAME" VARCHAR(40),
+  "CITY" VARCHAR(40)
 ) with (autovacuum_enabled = false);
 
 -- == Load data [prepare, compare, on dw]
@@ -94,12 +94,12 @@ drop table if exists stage."i$_VERSIONED";
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create unlogged table stage."i$_VERSIONED" (
-  "ID" INTEGER,
-  "NAME" VARCHAR(40),
-  "CITY" VARCHAR(40),
+  IND_UPDATE varchar(1),
   KM_REASON varchar(250),
   KM_VALUE text,
-  IND_UPDATE varchar(1)
+  "ID" INTEGER,
+  "NAME" VARCHAR(40),
+  "CITY" VARCHAR(40)
 ) with (autovacuum_enabled = false);
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]

@@ -44,12 +44,12 @@ drop table if exists stage."c$_0SYNCED";
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create unlogged table stage."c$_0SYNCED" (
-  "ID" INTEGER,
-  "NAME" VARCHAR(40),
-  "CITY" VARCHAR(40),
+  KM_VANISHED varchar(1),
   KM_REASON varchar(250),
   KM_VALUE text,
-  KM_VANISHED varchar(1)
+  "ID" INTEGER,
+  "NAME" VARCHAR(40),
+  "CITY" VARCHAR(40)
 ) with (autovacuum_enabled = false);
 
 -- == Load data [prepare, compare, on dw]
@@ -89,12 +89,12 @@ drop table if exists stage."i$_SYNCED";
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create unlogged table stage."i$_SYNCED" (
-  "ID" INTEGER,
-  "NAME" VARCHAR(40),
-  "CITY" VARCHAR(40),
+  IND_UPDATE varchar(1),
   KM_REASON varchar(250),
   KM_VALUE text,
-  IND_UPDATE varchar(1)
+  "ID" INTEGER,
+  "NAME" VARCHAR(40),
+  "CITY" VARCHAR(40)
 ) with (autovacuum_enabled = false);
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]
@@ -307,7 +307,8 @@ delete from dw."SYNCED"
 where ("ID") in (
   select "ID" from stage."i$_SYNCED"
   where IND_UPDATE = 'D'
-);
+)
+  and ("CITY" <> 'Oslo');
 
 -- == Update existing rows [apply, incremental-update, on dw]
 update dw."SYNCED" as T

@@ -43,11 +43,11 @@ drop table if exists C$_0RELOADED;
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create table C$_0RELOADED (
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT,
   ID INTEGER,
   NAME VARCHAR(40),
-  CITY VARCHAR(40),
-  KM_REASON VARCHAR(250),
-  KM_VALUE TEXT
+  CITY VARCHAR(40)
 );
 
 -- == Load data [prepare, sql-to-sql, on dw]
@@ -70,12 +70,12 @@ drop table if exists I$_RELOADED;
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create table I$_RELOADED (
-  ID INTEGER,
-  NAME VARCHAR(40),
-  CITY VARCHAR(40),
+  IND_UPDATE VARCHAR(1),
   KM_REASON VARCHAR(250),
   KM_VALUE TEXT,
-  IND_UPDATE VARCHAR(1)
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40)
 );
 
 -- == Insert flow into I$ table [prepare, append, on dw]
@@ -181,7 +181,7 @@ delete from RELOADED;
 select CUSTOMERS.ID as ID, CUSTOMERS.NAME as NAME, CUSTOMERS.CITY as CITY
 from CUSTOMERS CUSTOMERS;
 -- For each row:
-insert into RELOADED (
+insert or abort into RELOADED (
   ID, NAME, CITY
 ) values (
   :ID, :NAME, :CITY

@@ -44,13 +44,13 @@ drop table if exists C$_0CHECKED;
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create table C$_0CHECKED (
+  KM_VANISHED VARCHAR(1),
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT,
   ID INTEGER,
   NAME VARCHAR(40),
   CITY VARCHAR(40),
-  BOSS INTEGER,
-  KM_REASON VARCHAR(250),
-  KM_VALUE TEXT,
-  KM_VANISHED VARCHAR(1)
+  BOSS INTEGER
 );
 
 -- == Load data [prepare, compare, on dw]
@@ -88,13 +88,13 @@ drop table if exists I$_CHECKED;
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create table I$_CHECKED (
+  IND_UPDATE VARCHAR(1),
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT,
   ID INTEGER,
   NAME VARCHAR(40),
   CITY VARCHAR(40),
-  BOSS INTEGER,
-  KM_REASON VARCHAR(250),
-  KM_VALUE TEXT,
-  IND_UPDATE VARCHAR(1)
+  BOSS INTEGER
 );
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]

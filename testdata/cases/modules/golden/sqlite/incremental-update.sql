@@ -43,11 +43,11 @@ drop table if exists C$_0UPSERTED;
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create table C$_0UPSERTED (
+  KM_REASON VARCHAR(250),
+  KM_VALUE TEXT,
   ID INTEGER,
   NAME VARCHAR(40),
-  CITY VARCHAR(40),
-  KM_REASON VARCHAR(250),
-  KM_VALUE TEXT
+  CITY VARCHAR(40)
 );
 
 -- == Load data [prepare, sql-to-sql, on dw]
@@ -79,12 +79,12 @@ drop table if exists I$_UPSERTED;
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create table I$_UPSERTED (
-  ID INTEGER,
-  NAME VARCHAR(40),
-  CITY VARCHAR(40),
+  IND_UPDATE VARCHAR(1),
   KM_REASON VARCHAR(250),
   KM_VALUE TEXT,
-  IND_UPDATE VARCHAR(1)
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40)
 );
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]

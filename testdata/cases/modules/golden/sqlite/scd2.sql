@@ -49,12 +49,12 @@ drop table if exists C$_0VERSIONED;
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create table C$_0VERSIONED (
-  ID INTEGER,
-  NAME VARCHAR(40),
-  CITY VARCHAR(40),
+  KM_VANISHED VARCHAR(1),
   KM_REASON VARCHAR(250),
   KM_VALUE TEXT,
-  KM_VANISHED VARCHAR(1)
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40)
 );
 
 -- == Load data [prepare, compare, on dw]
@@ -93,12 +93,12 @@ drop table if exists I$_VERSIONED;
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create table I$_VERSIONED (
-  ID INTEGER,
-  NAME VARCHAR(40),
-  CITY VARCHAR(40),
+  IND_UPDATE VARCHAR(1),
   KM_REASON VARCHAR(250),
   KM_VALUE TEXT,
-  IND_UPDATE VARCHAR(1)
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40)
 );
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]

@@ -45,12 +45,12 @@ drop table if exists C$_0STAMPED;
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create table C$_0STAMPED (
-  ID INTEGER,
-  NAME VARCHAR(40),
-  CITY VARCHAR(40),
+  KM_VANISHED VARCHAR(1),
   KM_REASON VARCHAR(250),
   KM_VALUE TEXT,
-  KM_VANISHED VARCHAR(1)
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40)
 );
 
 -- == Load data [prepare, compare, on dw]
@@ -93,12 +93,12 @@ drop table if exists I$_STAMPED;
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create table I$_STAMPED (
-  ID INTEGER,
-  NAME VARCHAR(40),
-  CITY VARCHAR(40),
+  IND_UPDATE VARCHAR(1),
   KM_REASON VARCHAR(250),
   KM_VALUE TEXT,
-  IND_UPDATE VARCHAR(1)
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40)
 );
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]
@@ -273,7 +273,7 @@ select count(*) from I$_STAMPED where IND_UPDATE = 'D';
 select CUSTOMERS.ID as ID, CUSTOMERS.NAME as NAME, CUSTOMERS.CITY as CITY
 from CUSTOMERS CUSTOMERS;
 -- For each row:
-insert into STAMPED (
+insert or abort into STAMPED (
   ID, NAME, CITY, CHANGE_FLAG, CHANGED_AT
 ) values (
   :ID, :NAME, :CITY, :KM_FIXED_4, :KM_FIXED_5

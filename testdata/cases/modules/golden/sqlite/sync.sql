@@ -44,12 +44,12 @@ drop table if exists C$_0SYNCED;
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create table C$_0SYNCED (
-  ID INTEGER,
-  NAME VARCHAR(40),
-  CITY VARCHAR(40),
+  KM_VANISHED VARCHAR(1),
   KM_REASON VARCHAR(250),
   KM_VALUE TEXT,
-  KM_VANISHED VARCHAR(1)
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40)
 );
 
 -- == Load data [prepare, compare, on dw]
@@ -88,12 +88,12 @@ drop table if exists I$_SYNCED;
 
 -- == Create flow table [prepare, incremental-update, on dw]
 create table I$_SYNCED (
-  ID INTEGER,
-  NAME VARCHAR(40),
-  CITY VARCHAR(40),
+  IND_UPDATE VARCHAR(1),
   KM_REASON VARCHAR(250),
   KM_VALUE TEXT,
-  IND_UPDATE VARCHAR(1)
+  ID INTEGER,
+  NAME VARCHAR(40),
+  CITY VARCHAR(40)
 );
 
 -- == Insert flow into I$ table [prepare, incremental-update, on dw]
@@ -289,7 +289,7 @@ select CUSTOMERS.ID as ID, CUSTOMERS.NAME as NAME, CUSTOMERS.CITY as CITY
 from CUSTOMERS CUSTOMERS
 where (CITY <> 'Oslo');
 -- For each row:
-insert into SYNCED (
+insert or abort into SYNCED (
   ID, NAME, CITY
 ) values (
   :ID, :NAME, :CITY
@@ -300,7 +300,8 @@ delete from SYNCED
 where (ID) in (
   select ID from I$_SYNCED
   where IND_UPDATE = 'D'
-);
+)
+  and (CITY <> 'Oslo');
 
 -- == Update existing rows [apply, incremental-update, on dw]
 update SYNCED as T
