@@ -47,7 +47,7 @@ func (j *job) newShaper(step *plan.Step, sql string, fit *fitter) (*shaper, erro
 	if err != nil {
 		return nil, err
 	}
-	s := &shaper{job: j, load: driver.Load{SQL: sql}, batch: &driver.Batch{}, width: len(fit.fields)}
+	s := &shaper{job: j, load: driver.Load{SQL: sql}, batch: driver.NewBatch(), width: len(fit.fields)}
 	if fit.active {
 		s.width += 2
 	}

@@ -142,7 +142,7 @@ func (j *job) write(ctx context.Context, step *plan.Step, fit *fitter, produce f
 	}
 	full, empty := make(chan *driver.Batch, batchesInFlight), make(chan *driver.Batch, batchesInFlight)
 	for range batchesInFlight - 1 {
-		empty <- &driver.Batch{}
+		empty <- driver.NewBatch()
 	}
 	// The writer ends through next, not through its context, so that it can abort its load in good order.
 	producer, producing := errgroup.WithContext(ctx)
@@ -178,6 +178,9 @@ func (j *job) write(ctx context.Context, step *plan.Step, fit *fitter, produce f
 	stop()
 	if producerErr := producer.Wait(); err == nil {
 		err = producerErr
+	}
+	for len(empty) > 0 {
+		(<-empty).Release()
 	}
 	return written, err
 }

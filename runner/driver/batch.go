@@ -3,6 +3,7 @@ package driver
 import (
 	"encoding/binary"
 	"iter"
+	"sync"
 )
 
 // A batch is full at whichever of these it reaches first.
@@ -16,6 +17,20 @@ const (
 type Batch struct {
 	Data []byte
 	Ends []int // where each row ends in Data
+}
+
+// A night of small tables would otherwise spend more on growing buffers than on filling them.
+var spareBatches = sync.Pool{New: func() any { return &Batch{} }}
+
+// NewBatch returns an empty batch, with the memory of a released one if there is any.
+func NewBatch() *Batch { return spareBatches.Get().(*Batch) }
+
+// Release gives up a batch that nothing refers to any more. It is optional, and does nothing to nil.
+func (b *Batch) Release() {
+	if b != nil {
+		b.Reset()
+		spareBatches.Put(b)
+	}
 }
 
 // Row is a run of values, each a big-endian 32-bit length and that many bytes.

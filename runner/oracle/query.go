@@ -76,14 +76,18 @@ var errShortRead = errors.New("the rows stopped before Oracle had reported their
 func (r *rows) Columns() []driver.Column { return r.columns }
 
 func (r *rows) Read(ctx context.Context, _ []driver.Column, emit func(*driver.Batch) (*driver.Batch, error)) error {
-	batch := &driver.Batch{}
+	batch := driver.NewBatch()
 	for {
 		done, err := r.fill(ctx, batch, 0)
 		if err == nil && batch.Len() > 0 {
 			batch, err = emit(batch)
 		}
-		if done || err != nil {
+		if err != nil {
 			return err
+		}
+		if done {
+			batch.Release()
+			return nil
 		}
 	}
 }

@@ -86,7 +86,7 @@ func (q *query) Read(ctx context.Context, wanted []driver.Column, emit func(*dri
 	}
 	sql, decoders := q.plan(wanted)
 	defer q.conn.gather.Store(false)
-	r := &copyReader{decoders: decoders, batch: &driver.Batch{}, emit: func(full *driver.Batch) (*driver.Batch, error) {
+	r := &copyReader{decoders: decoders, batch: driver.NewBatch(), emit: func(full *driver.Batch) (*driver.Batch, error) {
 		q.conn.gather.Store(true)
 		return emit(full)
 	}}
@@ -118,9 +118,12 @@ func (q *query) Read(ctx context.Context, wanted []driver.Column, emit func(*dri
 	case err != nil:
 		return err
 	case r.batch.Len() > 0:
-		_, err = emit(r.batch)
+		if r.batch, err = emit(r.batch); err != nil {
+			return err
+		}
 	}
-	return err
+	r.batch.Release()
+	return nil
 }
 
 // plan returns the COPY statement, and a decoder for each column up to the last that needs one.

@@ -52,7 +52,7 @@ func (q *query) Read(ctx context.Context, wanted []driver.Column, emit func(*dri
 	if len(wanted) != len(q.columns) {
 		return fmt.Errorf("the query has %d columns, and %d are wanted", len(q.columns), len(wanted))
 	}
-	batch := &driver.Batch{}
+	batch := driver.NewBatch()
 	for more := true; more; {
 		err := q.conn.use(ctx, func() (err error) {
 			more, err = q.fill(batch, wanted)
@@ -65,6 +65,7 @@ func (q *query) Read(ctx context.Context, wanted []driver.Column, emit func(*dri
 			return err
 		}
 	}
+	batch.Release()
 	return nil
 }
 
