@@ -144,8 +144,8 @@ func TestAroundFindsWhatBearsOnAMapping(t *testing.T) {
 	if diff := cmp.Diff([]string{"feeder", "first", "load_leaf", "load_middle", "load_top"}, got); diff != "" {
 		t.Fatal(diff)
 	}
-	withPattern := append(files, "mappings/all.yaml", "{source: db.raw_*, target: db.*}")
-	if got := projectOf(t, km.Options{}, withPattern...).Around([]string{"load_middle"}); got != nil {
+	files = append(files, "mappings/all.yaml", "{source: db.raw_*, target: db.*}")
+	if got := projectOf(t, km.Options{}, files...).Around([]string{"load_middle"}); got != nil {
 		t.Fatalf("a pattern may write any table, but Around is sure of %d mappings", len(got))
 	}
 }

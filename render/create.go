@@ -113,6 +113,10 @@ func (f *flow) convertColumn(c *schema.Column, table *schema.Table) {
 			c.Type = value.references[0].column.Type
 		}
 	}
+	isRemote := func(s *source) bool { return !s.conn.SameServer(f.home) }
+	if rule := f.Columns.Get(c.Name); (rule == nil || !rule.Type.Stated()) && slices.ContainsFunc(f.sources, isRemote) {
+		c.Type = c.Type.Portable()
+	}
 	switch {
 	case c.Type.Kind == dialect.Unknown:
 		f.problems.Addf(f.Target.Pos, "create: true cannot tell the type of column %s; state it under columns, as %[1]s: {type: …}", c.Name)

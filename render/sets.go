@@ -218,6 +218,9 @@ func (set *sourceSet) addColumn(f *flow, name, sql string, t dialect.Type) *colu
 	if slices.ContainsFunc(set.columns, func(c *column) bool { return strings.EqualFold(c.Name, name) }) {
 		distinguish = fmt.Sprint(len(set.columns))
 	}
+	if !set.conn.SameServer(f.home) {
+		t = t.Portable()
+	}
 	copied := &schema.Column{Name: f.dialect.Shorten(name, distinguish, f.home.NameLimit), Type: f.dialect.ConvertForJoin(t)}
 	c := &column{Column: copied, position: len(set.columns) + 1, mapped: true, insert: true, sql: sql, quoted: f.dialect.Quote(copied.Name)}
 	set.columns = append(set.columns, c)

@@ -194,3 +194,15 @@ func TestSourceConstraintLetsAHistoryLoadDirectly(t *testing.T) {
 	w.add(w.src, "s", "1|b|n")
 	w.rejects(2)
 }
+
+func TestCreateNeedsNoTypeOfTheSourceDatabase(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, dialect.Postgres, dialect.Postgres, false)
+	w.ddl(w.src, "create type mood as enum ('ok', 'sad')",
+		"create table s (id int primary key, now mood, past mood[], tags varchar(9)[], span interval day to second(2), ip inet)",
+		`insert into s values (1, 'sad', '{ok,sad}', '{a,b}', '1 day', '10.0.0.1')`)
+	w.mapping("create: true")
+	w.ok()
+	w.wantRows("select now, past, tags[2], pg_typeof(now)::text, pg_typeof(span)::text, host(ip) from t", "sad|{ok,sad}|b|text|interval|10.0.0.1")
+	w.wantCounts(w.ok(), "read 1 +0 ~0 -0")
+}

@@ -185,5 +185,5 @@ func WithoutPlaces(err error) km.Problems {
 	for i := range problems {
 		problems[i].Pos, problems[i].Message = km.Pos{}, flags.Replace(problems[i].Message)
 	}
-	return problems
+	return problems.Merged()
 }

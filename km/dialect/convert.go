@@ -3,6 +3,7 @@ package dialect
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 )
 
@@ -44,6 +45,22 @@ func (d Dialect) ConvertForJoin(t Type) Type {
 	default:
 		return converted
 	}
+}
+
+// Every PostgreSQL database has these, and arrays of them, besides the types that km gives a kind.
+var postgresSpecialTypes = regexp.MustCompile(`^(INTERVAL.*|TIME(TZ| WITH(OUT)? TIME ZONE)?|BIT( VARYING)?|VARBIT|MONEY|XML|JSONPATH|` +
+	`INET|CIDR|MACADDR8?|TS(VECTOR|QUERY)|POINT|LINE|LSEG|BOX|PATH|POLYGON|CIRCLE|OID|NAME|PG_LSN|(INT[48]|NUM|TS|TSTZ|DATE)(MULTI)?RANGE)$`)
+
+// Portable returns text for a PostgreSQL type that a user or an extension defined, which another database may lack.
+func (t Type) Portable() Type {
+	if t.Dialect != Postgres || t.Kind != Other {
+		return t
+	}
+	element, _, _ := strings.Cut(t.Name, "[")
+	if e, err := Postgres.ParseType(element); err == nil && (e.Kind != Other || postgresSpecialTypes.MatchString(e.Base)) {
+		return t
+	}
+	return Postgres.TextType(0)
 }
 
 // Storable returns the type that stands for t in a work table.

@@ -164,7 +164,7 @@ func (s *Side) partition() error {
 func (s *Side) fingerprints(p int, buffer *[]byte, visit func(key, all xxh3.Uint128, row int64)) error {
 	blocks := []block{{data: s.fresh}}
 	if !s.isSmall() {
-		blocks = append(s.partitions[p].blocks, block{data: s.partitions[p].buffer})
+		blocks = append(slices.Clip(s.partitions[p].blocks), block{data: s.partitions[p].buffer})
 	}
 	for _, b := range blocks {
 		data, err := s.spool.read(b, buffer)
