@@ -57,7 +57,10 @@ func parseYAML[T any](path string, data []byte, target *T) Problems {
 	return decodeNode(path, document.Content[0], target)
 }
 
-var yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+var (
+	yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	pastedSpace   = regexp.MustCompile(`^[ -]*(\w+:)?\x{A0}`) // in the indentation or after the key, as copied from a web page
+)
 
 // syntaxProblem adds the likely cause to the parser's message.
 func syntaxProblem(path string, data []byte, err error) Problem {
@@ -84,6 +87,10 @@ func syntaxProblem(path string, data []byte, err error) Problem {
 	case (strings.Contains(message, "tab character") || strings.Contains(message, "cannot start any token")) &&
 		firstLine(line, func(s string) bool { return strings.HasPrefix(strings.TrimLeft(s, " "), "\t") }):
 		message = "this line is indented with a tab, and YAML takes only spaces there"
+	case firstLine(1, func(s string) bool { return strings.HasPrefix(s, "```") }):
+		message = "``` is Markdown and not YAML; remove these lines"
+	case firstLine(1, pastedSpace.MatchString):
+		message = "this line has a no-break space where YAML needs a plain one; retype its spaces"
 	case strings.HasPrefix(message, "unknown anchor"): // what it names may be a password
 		firstLine(1, func(s string) bool { return strings.Contains(s, "*"+strings.Split(message+"''", "'")[1]) })
 		message = "YAML takes a * at the start of a value for an alias; put quotes around the value"

@@ -1,0 +1,4 @@
+```yaml
+source: erp.CUSTOMERS
+target: dw.CUSTOMERS
+```

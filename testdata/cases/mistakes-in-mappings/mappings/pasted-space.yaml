@@ -1,0 +1,2 @@
+source:  erp.CUSTOMERS
+target: dw.CUSTOMERS
