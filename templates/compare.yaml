@@ -23,3 +23,6 @@ steps:
       ) values (
         {{getColList "" ":[ALIAS]" ", " "" ""}}, :KM_REASON, :KM_VALUE, :KM_VANISHED
       )
+
+  - replace: Analyze work table
+    sql: '{{include "analyze" "COLL_NAME" (getColList "" "[CX_COL_NAME]" ", " ", KM_VANISHED" "UK")}}'

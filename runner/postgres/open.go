@@ -33,6 +33,11 @@ const settings = `set client_encoding = 'UTF8'; set standard_conforming_strings 
 set IntervalStyle = 'postgres'; set extra_float_digits = 3; set bytea_output = 'hex'; set synchronous_commit = off;
 select pg_catalog.current_schema()`
 
+// cachedPages replaces the planner's stock guess at a random read, made for spinning disks, with which it
+// scans a whole target to find a few thousand keys. Any other value is somebody's choice, and stays.
+const cachedPages = `select pg_catalog.set_config('random_page_cost', '1.1', false)
+where pg_catalog.current_setting('random_page_cost') = '4'`
+
 // watchClient makes the server notice a killed client in the middle of a statement.
 const watchClient = "set client_connection_check_interval = 250"
 
@@ -111,7 +116,7 @@ func (c *conn) setUp(ctx context.Context, onConnect []string) error {
 	if major >= 14 {
 		c.optional = watchClient // a server on Windows refuses it
 	}
-	results, err := c.ask(ctx, settings)
+	results, err := c.ask(ctx, settings+";\n"+cachedPages)
 	if err != nil {
 		return err
 	}
