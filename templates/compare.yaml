@@ -2,6 +2,8 @@ extends: sql-to-sql
 description: Reads source and target side by side, and stages only what differs.
 accepts: direct
 
+# KM_VANISHED is not analyzed on purpose: where a sample finds next to no vanished
+# keys, PostgreSQL scans the whole work table once for each that there is.
 fragments:
   notes: |
     KM_VANISHED {{getDataType "DEST_VARCHAR" 1}},
@@ -23,6 +25,3 @@ steps:
       ) values (
         {{getColList "" ":[ALIAS]" ", " "" ""}}, :KM_REASON, :KM_VALUE, :KM_VANISHED
       )
-
-  - replace: Analyze work table
-    sql: '{{include "analyze" "COLL_NAME" (getColList "" "[CX_COL_NAME]" ", " ", KM_VANISHED" "UK")}}'

@@ -74,7 +74,7 @@ insert into STAGE.C$_0VERSIONED (
   :ID, :NAME, :CITY, :KM_REASON, :KM_VALUE, :KM_VANISHED
 );
 
--- == Analyze work table [prepare, compare, on dw]
+-- == Analyze work table [prepare, sql-to-sql, on dw]
 begin
   dbms_stats.gather_table_stats(
     ownname => 'STAGE',

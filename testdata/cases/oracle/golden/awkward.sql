@@ -85,7 +85,7 @@ insert into STAGE.C$_0A_NAME_OF_THIRTY__8154CDA7 (
   :KM_VALUE, :KM_VANISHED
 );
 
--- == Analyze work table [prepare, compare, on dw]
+-- == Analyze work table [prepare, sql-to-sql, on dw]
 begin
   dbms_stats.gather_table_stats(
     ownname => 'STAGE',

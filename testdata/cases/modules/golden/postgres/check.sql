@@ -71,8 +71,8 @@ insert into stage."c$_0CHECKED" (
   :"ID", :"NAME", :"CITY", :"BOSS", :KM_REASON, :KM_VALUE, :KM_VANISHED
 );
 
--- == Analyze work table [prepare, compare, on dw]
-analyze stage."c$_0CHECKED" ("ID", KM_VANISHED);
+-- == Analyze work table [prepare, sql-to-sql, on dw]
+analyze stage."c$_0CHECKED" ("ID");
 
 -- == Check target key [prepare, incremental-update, on dw]
 -- Only if no constraint keeps the key unique.

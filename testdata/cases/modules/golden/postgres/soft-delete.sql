@@ -71,8 +71,8 @@ insert into stage."c$_0STAMPED" (
   :"ID", :"NAME", :"CITY", :KM_REASON, :KM_VALUE, :KM_VANISHED
 );
 
--- == Analyze work table [prepare, compare, on dw]
-analyze stage."c$_0STAMPED" ("ID", KM_VANISHED);
+-- == Analyze work table [prepare, sql-to-sql, on dw]
+analyze stage."c$_0STAMPED" ("ID");
 
 -- == Read fixed values [prepare, incremental-update, on dw]
 -- Only if the target is empty.
