@@ -17,7 +17,8 @@ import (
 	"km/runner/driver"
 )
 
-const cacheKiB = 16 << 10
+// The library's allocator takes about twice this for each connection.
+const cacheKiB = 6 << 10
 
 // Open opens the file that config.URL names, as sqlite:path or sqlite://path.
 func Open(ctx context.Context, config driver.Config) (driver.Conn, error) {
