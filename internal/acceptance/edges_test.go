@@ -206,3 +206,15 @@ func TestCreateNeedsNoTypeOfTheSourceDatabase(t *testing.T) {
 	w.wantRows("select now, past, tags[2], pg_typeof(now)::text, pg_typeof(span)::text, host(ip) from t", "sad|{ok,sad}|b|text|interval|10.0.0.1")
 	w.wantCounts(w.ok(), "read 1 +0 ~0 -0")
 }
+
+func TestZonedTimeBeforeChristIsRejectedRatherThanShifted(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, dialect.Oracle, dialect.Postgres, false)
+	w.ddl(w.src, "create table s (id number(9) primary key, seen timestamp with time zone)",
+		"insert into s values (1, timestamp '2024-01-01 10:00:00 +00:00')",
+		"insert into s values (2, timestamp '-0044-03-15 10:00:00 +00:00')",
+		"insert into s values (3, null)")
+	w.mapping("create: true")
+	w.rejects(1)
+	w.wantRows("select id, extract(year from seen) from t", "1|2024", "3|NULL")
+}

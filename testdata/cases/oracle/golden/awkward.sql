@@ -66,15 +66,16 @@ create table STAGE.C$_0A_NAME_OF_THIRTY__8154CDA7 (
 select AWKWARD.ID as ID, AWKWARD."LEVEL" as "LEVEL",
   AWKWARD."Mixed Case" as "Mixed Case", AWKWARD.NOTE as NOTE,
   AWKWARD.PHOTO as PHOTO,
-  nullif(to_char(sys_extract_utc(AWKWARD.SEEN), 'SYYYY-MM-DD HH24:MI:SS.FF9') || '+00:00',
-    '+00:00') as SEEN,
+  nullif(regexp_replace(to_char(sys_extract_utc(AWKWARD.SEEN), 'SYYYY-MM-DD HH24:MI:SS.FF9'),
+    '^-', 'BC ') || '+00:00', '+00:00') as SEEN,
   xmlserialize(content AWKWARD.DOCUMENT as clob) as DOCUMENT
 from ERP.AWKWARD AWKWARD;
 -- Compare with:
 select T.ID as ID, T."LEVEL" as "LEVEL", T."Mixed Case" as "Mixed Case",
   T.NOTE as NOTE, T.PHOTO as PHOTO,
-  nullif(to_char(sys_extract_utc(T.SEEN), 'SYYYY-MM-DD HH24:MI:SS.FF9') || '+00:00',
-    '+00:00') as SEEN, xmlserialize(content T.DOCUMENT as clob) as DOCUMENT
+  nullif(regexp_replace(to_char(sys_extract_utc(T.SEEN), 'SYYYY-MM-DD HH24:MI:SS.FF9'),
+    '^-', 'BC ') || '+00:00', '+00:00') as SEEN,
+  xmlserialize(content T.DOCUMENT as clob) as DOCUMENT
 from DW.A_NAME_OF_THIRTY_BYTES_EXACTLY T;
 -- For each row that differs:
 insert into STAGE.C$_0A_NAME_OF_THIRTY__8154CDA7 (
@@ -307,8 +308,8 @@ select count(*) from STAGE.I$_A_NAME_OF_THIRTY_B_5CFB9B00 where IND_UPDATE = 'D'
 select AWKWARD.ID as ID, AWKWARD."LEVEL" as "LEVEL",
   AWKWARD."Mixed Case" as "Mixed Case", AWKWARD.NOTE as NOTE,
   AWKWARD.PHOTO as PHOTO,
-  nullif(to_char(sys_extract_utc(AWKWARD.SEEN), 'SYYYY-MM-DD HH24:MI:SS.FF9') || '+00:00',
-    '+00:00') as SEEN,
+  nullif(regexp_replace(to_char(sys_extract_utc(AWKWARD.SEEN), 'SYYYY-MM-DD HH24:MI:SS.FF9'),
+    '^-', 'BC ') || '+00:00', '+00:00') as SEEN,
   xmlserialize(content AWKWARD.DOCUMENT as clob) as DOCUMENT
 from ERP.AWKWARD AWKWARD;
 -- For each row:
