@@ -181,18 +181,23 @@ func TestDefaultDoesNotWipeAHistory(t *testing.T) {
 
 func TestSourceConstraintLetsAHistoryLoadDirectly(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, dialect.Postgres, dialect.Postgres, false)
-	w.history()
-	w.ddl(w.src, "alter table s add constraint s_pk primary key (id)")
-	w.reverse("src")
-	w.source("1|a|n")
-	if steps := fmt.Sprint(w.ok().Steps); !strings.Contains(steps, "Fill empty target") {
-		t.Fatalf("the steps are %s", steps)
+	for _, d := range []dialect.Dialect{dialect.Postgres, dialect.Oracle} { // SQLite cannot add a constraint
+		t.Run(string(d), func(t *testing.T) {
+			w := newWorld(t, d, d, false)
+			w.history()
+			notNull := w.by("", "alter table s alter id set not null", "alter table s modify id not null") // the stand-in needs that first
+			w.ddl(w.src, notNull, "alter table s add constraint s_pk primary key (id)")
+			w.reverse("src")
+			w.source("1|a|n")
+			if steps := fmt.Sprint(w.ok().Steps); !strings.Contains(steps, "Fill empty target") {
+				t.Fatalf("the steps are %s", steps)
+			}
+			w.target()
+			w.ddl(w.src, "alter table s drop constraint s_pk")
+			w.add(w.src, "s", "1|b|n")
+			w.rejects(2)
+		})
 	}
-	w.target()
-	w.ddl(w.src, "alter table s drop constraint s_pk")
-	w.add(w.src, "s", "1|b|n")
-	w.rejects(2)
 }
 
 func TestCreateNeedsNoTypeOfTheSourceDatabase(t *testing.T) {
