@@ -11,7 +11,6 @@ import (
 	"km/km"
 	"km/km/dialect"
 	"km/km/plan"
-	"km/km/schema"
 )
 
 const notVanished = plan.VanishedColumn + " is null"
@@ -121,14 +120,13 @@ func (e *engine) sqlName(name string) string {
 }
 
 func (e *engine) sqlValue(name, text string) (string, error) {
-	i, ok := schema.Find(e.all, unquote(name), func(c *column) string { return c.Name })
-	if !ok {
+	c := e.findColumn(name)
+	if c == nil {
 		return "", fmt.Errorf("%s has no column %s", e.TargetRef, name)
 	}
 	if text == "" {
 		return "null", nil
 	}
-	c := e.all[i]
 	to := c.Type
 	if to.Kind == dialect.Any {
 		to = e.dialect.TextType(0)

@@ -76,8 +76,8 @@ func (f *flow) assignFills() {
 		fill := &f.ikm.Fills[i]
 		filled := slices.DeleteFunc(slices.Clone(f.all), func(c *column) bool { return fill.SCD == "" || c.rule.SCD != fill.SCD })
 		if option := f.options[f.ikm].Get(fill.Option); option != nil && option.Value != "" {
-			if i, ok := schema.Find(f.all, unquote(option.Value), func(c *column) string { return c.Name }); ok {
-				filled = append(filled, f.all[i])
+			if c := f.findColumn(option.Value); c != nil {
+				filled = append(filled, c)
 			} else {
 				f.problems.Addf(f.optionPos(*option), "%s has no column %s; name the right one with options: {%s: COLUMN}", f.TargetRef, option, fill.Option)
 			}

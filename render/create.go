@@ -5,6 +5,7 @@ import (
 
 	"km/km"
 	"km/km/dialect"
+	"km/km/plan"
 	"km/km/schema"
 )
 
@@ -80,7 +81,7 @@ func (f *flow) typeOfRule(rule km.ColumnRule) dialect.Type {
 	switch code := value.code(); {
 	case len(code) == 1 && isNextValue(code[0].Name()):
 		return integer
-	case len(code) == 1 && isRunValue(code[0]) && code[0].Name() == "KM_RUN_TIME":
+	case len(code) == 1 && isRunValue(code[0]) && code[0].Name() == plan.RunTime:
 		return runTimeType
 	}
 	return dialect.Type{}

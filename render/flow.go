@@ -152,10 +152,18 @@ func (c *column) unfitForKey() (code, why string) {
 	return "", ""
 }
 
-// targetColumn returns the target's column of that name, or reports that there is none.
-func (f *flow) targetColumn(name km.Text) *column {
-	if i, ok := schema.Find(f.all, unquote(name.Value), func(c *column) string { return c.Name }); ok {
+// findColumn returns the target's column of a name as a user typed it, or nil.
+func (f *flow) findColumn(name string) *column {
+	if i, ok := schema.Find(f.all, unquote(name), func(c *column) string { return c.Name }); ok {
 		return f.all[i]
+	}
+	return nil
+}
+
+// targetColumn is findColumn, and reports that there is none.
+func (f *flow) targetColumn(name km.Text) *column {
+	if c := f.findColumn(name.Value); c != nil {
+		return c
 	}
 	f.problems.Addf(name.Pos, "%s has no column %q%s", f.TargetRef, name, suggest.Hint(name.Value, f.target.ColumnNames()))
 	return nil

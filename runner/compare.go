@@ -122,13 +122,10 @@ func alignSides(source *fitter, columns []driver.Column) (target *fitter, source
 	if keys == 0 || keys != len(targetLayout.Key) {
 		err = errors.New("source_sql and target_sql both have to return every column of the key")
 	}
-	sourceLayout.Width, sourceLayout.Doubt = len(source.fields), -1
-	targetLayout.Width, targetLayout.Doubt = len(target.fields), -1
+	sourceLayout.Width, sourceLayout.Doubt = source.width(), -1
+	targetLayout.Width, targetLayout.Doubt = target.width(), -1
 	if source.active {
-		sourceLayout.Width, sourceLayout.Doubt = len(source.fields)+2, len(source.fields)
-	}
-	if target.active {
-		targetLayout.Width += 2
+		sourceLayout.Doubt = len(source.fields)
 	}
 	return target, sourceLayout, targetLayout, err
 }

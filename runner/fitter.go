@@ -76,6 +76,14 @@ func (f *fitter) add(current field, wire bool) {
 	f.active = f.active || current.fit != nil
 }
 
+// width is the number of values in a fitted row.
+func (f *fitter) width() int {
+	if f.active {
+		return len(f.fields) + 2
+	}
+	return len(f.fields)
+}
+
 // fit returns the fitted rows, which are valid until the next call.
 func (f *fitter) fit(batch *driver.Batch) (*driver.Batch, error) {
 	if !f.active {

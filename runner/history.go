@@ -158,7 +158,7 @@ func (j *job) recordSuccess(ctx context.Context) error {
 
 // record writes the whole story once the mapping has ended, however it did.
 func (j *job) record(ctx context.Context) {
-	j.result.Seconds = math.Round(j.spent.Seconds()*1e4) / 1e4
+	j.result.Seconds = seconds(j.spent)
 	if j.purpose != loading || j.state == nil || j.home == nil || j.home.Broken() || j.result.Resumed || j.result.Effect == Unknown {
 		return
 	}

@@ -103,8 +103,8 @@ func (j *job) open(ctx context.Context) error {
 	j.live = j.table(j.plan.Target.Connection, j.plan.Target.Name)
 	now, err := j.home.Now(ctx)
 	j.values[plan.RunTime] = now
-	j.values[plan.RunID] = driver.Value{Kind: dialect.Text, Text: j.RunID}
-	j.values[plan.AttemptID] = driver.Value{Kind: dialect.Text, Text: j.attempt}
+	j.values[plan.RunID] = text(j.RunID)
+	j.values[plan.AttemptID] = text(j.attempt)
 	for _, variable := range j.plan.Variables {
 		j.values[variable.Name] = valueOf(variable)
 	}
@@ -151,7 +151,7 @@ func (j *job) phase(ctx context.Context, phase plan.Phase, path plan.Path) error
 
 // mayLoadDirectly reports whether the target is empty, and itself enforces every rule that the plan would check.
 func (j *job) mayLoadDirectly(ctx context.Context) (bool, error) {
-	hasPath := slices.ContainsFunc(j.plan.Steps, func(s plan.Step) bool { return s.Path == plan.Direct })
+	hasPath := hasStep(j.plan, func(s *plan.Step) bool { return s.Path == plan.Direct })
 	if key := j.guard.SourceKey; hasPath && key != nil {
 		source := j.plan.Sources[0]
 		hasPath = j.table(source.Connection, source.Name).IsUnique(key)
@@ -162,7 +162,7 @@ func (j *job) mayLoadDirectly(ctx context.Context) (bool, error) {
 	if !enforces(j.live, j.plan.Target.Table) {
 		return false, nil
 	}
-	found, err := j.fetch(ctx, j.home, j.guard.AnyRow, 1)
+	found, err := j.fetch(ctx, j.guard.AnyRow, 1)
 	return err == nil && len(found.Rows) == 0, err
 }
 

@@ -89,7 +89,7 @@ func (j *job) readPreview(ctx context.Context, sample *Sample) error {
 	if queries.Counts == "" {
 		return nil
 	}
-	counts, err := j.fetch(ctx, j.home, queries.Counts, 100)
+	counts, err := j.fetch(ctx, queries.Counts, 100)
 	if err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (j *job) readPreview(ctx context.Context, sample *Sample) error {
 		if kind.count == 0 || kind.sql == "" {
 			continue
 		}
-		found, err := j.fetch(ctx, j.home, kind.sql, sampleRows)
+		found, err := j.fetch(ctx, kind.sql, sampleRows)
 		if err != nil {
 			return err
 		}

@@ -151,6 +151,4 @@ type Event struct {
 	Result   *Result     // set when the mapping ends
 }
 
-func secondsSince(start time.Time) float64 {
-	return math.Round(time.Since(start).Seconds()*1e4) / 1e4
-}
+func seconds(d time.Duration) float64 { return math.Round(d.Seconds()*1e4) / 1e4 }

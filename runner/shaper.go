@@ -47,10 +47,7 @@ func (j *job) newShaper(step *plan.Step, sql string, fit *fitter) (*shaper, erro
 	if err != nil {
 		return nil, err
 	}
-	s := &shaper{job: j, load: driver.Load{SQL: sql}, batch: driver.NewBatch(), width: len(fit.fields)}
-	if fit.active {
-		s.width += 2
-	}
+	s := &shaper{job: j, load: driver.Load{SQL: sql}, batch: driver.NewBatch(), width: fit.width()}
 	for _, name := range parsed.Binds() {
 		b, column, err := j.bindFor(step, name, fit)
 		if err != nil {

@@ -44,7 +44,7 @@ func (j *job) step(ctx context.Context, step *plan.Step) error {
 }
 
 func (j *job) endStep(step *plan.Step, start time.Time, rows int64, err error) error {
-	ended := StepResult{Name: step.Name, Rows: rows, Seconds: secondsSince(start), step: step}
+	ended := StepResult{Name: step.Name, Rows: rows, Seconds: seconds(time.Since(start)), step: step}
 	if err != nil {
 		failure, ok := errors.AsType[*StepError](err)
 		if !ok {

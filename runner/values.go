@@ -17,7 +17,7 @@ func valueOf(variable plan.Variable) driver.Value {
 	if variable.Number {
 		return driver.Value{Kind: dialect.Decimal, Text: variable.Value}
 	}
-	return driver.Value{Kind: dialect.Text, Text: variable.Value}
+	return text(variable.Value)
 }
 
 // statement fills in the placeholders of a plan's SQL. step may be nil.
@@ -63,16 +63,16 @@ func (j *job) value(step *plan.Step, name string) (driver.Value, bool) {
 }
 
 // fetch runs one of the plan's own queries.
-func (j *job) fetch(ctx context.Context, conn driver.Conn, sql string, limit int) (*driver.Result, error) {
+func (j *job) fetch(ctx context.Context, sql string, limit int) (*driver.Result, error) {
 	statement, err := j.statement(nil, sql, j.plan.Target.Connection)
 	if err != nil {
 		return nil, err
 	}
-	return conn.Fetch(ctx, statement, limit)
+	return j.home.Fetch(ctx, statement, limit)
 }
 
 func (j *job) count(ctx context.Context, sql string) (int64, error) {
-	found, err := j.fetch(ctx, j.home, sql, 2)
+	found, err := j.fetch(ctx, sql, 2)
 	if err != nil {
 		return 0, err
 	}

@@ -19,6 +19,7 @@ import (
 
 	"km/internal/odi"
 	"km/internal/odi/export"
+	"km/internal/workflow"
 	"km/km"
 )
 
@@ -165,11 +166,7 @@ func writeModules(dir string, modules []imported, force bool) error {
 		return problems
 	}
 	for _, m := range modules {
-		file := filepath.Join(dir, m.File)
-		if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
-			return err
-		}
-		if err := os.WriteFile(file, m.YAML, 0o666); err != nil {
+		if err := workflow.WriteFile(filepath.Join(dir, m.File), m.YAML); err != nil {
 			return err
 		}
 	}

@@ -118,15 +118,11 @@ func (a *app) goldenMarkdown(report *golden.Report, changed int) {
 func (a *app) lintCommand() *cli.Command {
 	return &cli.Command{
 		Name: "lint", Usage: "find what can be known to be wrong, with no database", ArgsUsage: "[SELECTOR…]", Flags: []cli.Flag{excludeFlag()},
-		Action: a.lint,
+		Action: a.inProject(a.lint),
 	}
 }
 
-func (a *app) lint(c *cli.Context) error {
-	project, err := a.project(c)
-	if err != nil {
-		return err
-	}
+func (a *app) lint(c *cli.Context, project *km.Project) error {
 	renderer, mappings, err := selection(c).Offline(project)
 	if err != nil {
 		return err

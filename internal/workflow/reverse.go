@@ -86,7 +86,7 @@ func Reverse(ctx context.Context, r *runner.Runner, project *km.Project, connect
 			state = "changed"
 		}
 		if state != "unchanged" {
-			if err := writeFile(path, text); err != nil {
+			if err := WriteFile(path, text); err != nil {
 				return written, err
 			}
 		}
@@ -95,7 +95,8 @@ func Reverse(ctx context.Context, r *runner.Runner, project *km.Project, connect
 	return written, nil
 }
 
-func writeFile(path string, text []byte) error {
+// WriteFile writes a file of a project, and the folders that lead to it.
+func WriteFile(path string, text []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}

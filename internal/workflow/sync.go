@@ -158,7 +158,7 @@ func yamlText(text string) string {
 // Save writes the project, with models for the tables that exist, into its folder.
 func (s *Sync) Save(ctx context.Context, r *runner.Runner, project *km.Project) error {
 	for name, file := range s.files {
-		if err := writeFile(filepath.Join(project.Dir, name), file.Data); err != nil {
+		if err := WriteFile(filepath.Join(project.Dir, name), file.Data); err != nil {
 			return err
 		}
 	}

@@ -33,6 +33,22 @@ func (b *Batch) Release() {
 	}
 }
 
+// Pump is Rows.Read for a cursor: it calls fill, and emits what that adds, until fill is done.
+func Pump(fill func(*Batch) (done bool, err error), emit func(*Batch) (*Batch, error)) error {
+	batch := NewBatch()
+	for done := false; !done; {
+		var err error
+		if done, err = fill(batch); err == nil && batch.Len() > 0 {
+			batch, err = emit(batch)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	batch.Release()
+	return nil
+}
+
 // Row is a run of values, each a big-endian 32-bit length and that many bytes.
 // The length -1 is NULL.
 type Row []byte

@@ -76,20 +76,7 @@ var errShortRead = errors.New("the rows stopped before Oracle had reported their
 func (r *rows) Columns() []driver.Column { return r.columns }
 
 func (r *rows) Read(ctx context.Context, _ []driver.Column, emit func(*driver.Batch) (*driver.Batch, error)) error {
-	batch := driver.NewBatch()
-	for {
-		done, err := r.fill(ctx, batch, 0)
-		if err == nil && batch.Len() > 0 {
-			batch, err = emit(batch)
-		}
-		if err != nil {
-			return err
-		}
-		if done {
-			batch.Release()
-			return nil
-		}
-	}
+	return driver.Pump(func(batch *driver.Batch) (bool, error) { return r.fill(ctx, batch, 0) }, emit)
 }
 
 // fill adds rows to a batch until it is full or, unless that is 0, holds limit rows.

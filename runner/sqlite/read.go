@@ -52,21 +52,14 @@ func (q *query) Read(ctx context.Context, wanted []driver.Column, emit func(*dri
 	if len(wanted) != len(q.columns) {
 		return fmt.Errorf("the query has %d columns, and %d are wanted", len(q.columns), len(wanted))
 	}
-	batch := driver.NewBatch()
-	for more := true; more; {
+	return driver.Pump(func(batch *driver.Batch) (bool, error) {
+		var more bool
 		err := q.conn.use(ctx, func() (err error) {
 			more, err = q.fill(batch, wanted)
 			return err
 		})
-		if err == nil && batch.Len() > 0 {
-			batch, err = emit(batch)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	batch.Release()
-	return nil
+		return !more, err
+	}, emit)
 }
 
 // fill reports whether rows may be left.
