@@ -127,7 +127,7 @@ func (m *Module) checkClashes(groups []*Module, problems *Problems) {
 func (m *Module) checkDeclarations(problems *Problems) {
 	for _, condition := range m.Declares.all() {
 		kind := IKM
-		if condition == &m.Declares.InDatabase {
+		if condition == &m.Declares.InDatabase || condition == &m.Declares.Compares {
 			kind = LKM
 		}
 		if condition.Stated() && m.Kind != kind {

@@ -48,7 +48,8 @@ func schemaOf(t reflect.Type, allowed []string) *jsonSchema {
 	switch {
 	case t == reflect.TypeFor[*yaml.Node]():
 		return schemaOf(reflect.TypeFor[Settings](), nil)
-	case t == reflect.TypeFor[Text](), t == reflect.TypeFor[Scalar](), t == reflect.TypeFor[plan.Limit](), t.Kind() == reflect.String:
+	case t == reflect.TypeFor[Text](), t == reflect.TypeFor[Scalar](), t == reflect.TypeFor[plan.Limit](), t == reflect.TypeFor[plan.Overlap](),
+		t.Kind() == reflect.String:
 		return &jsonSchema{Type: []string{"string", "number", "boolean"}, Enum: allowed}
 	case t == reflect.TypeFor[Rows]():
 		return &jsonSchema{Type: []string{"array", "string", "number"}, Items: &jsonSchema{Type: []string{"object"}}}

@@ -27,6 +27,7 @@ type Mapping struct {
 	Tags        []string        `yaml:"tags" doc:"Words to select the mapping by, as tag:WORD."`
 	DependsOn   []Text          `yaml:"depends_on" doc:"Mappings that have to finish first."`
 	WithHeirs   *bool           `yaml:"with_heirs" doc:"Whether rows of inheriting tables count as the source's and the target's."`
+	Watermark   *Watermark      `yaml:"watermark" doc:"A source column that grows with each change, so that a run reads only from its last value on."`
 	Policy
 
 	// TargetRef and each source's Ref are filled in by loading.
@@ -60,6 +61,12 @@ type Source struct {
 	On         Text   `yaml:"on" doc:"The join's condition."`
 
 	Ref TableRef // for a query, only its Connection is set
+}
+
+// Watermark is the user's word that no source row changes without a column's value passing all earlier ones.
+type Watermark struct {
+	Column  Text         `yaml:"column,short" doc:"A time or a number of the source: a column, or an expression."`
+	Overlap plan.Overlap `yaml:"overlap" doc:"How far before the last value to begin, for rows that were committed late: 15m, or a number."`
 }
 
 // Where a column's expression is evaluated.

@@ -58,10 +58,11 @@ type Declarations struct {
 	Recycles      Text `yaml:"recycles" doc:"IKM: it tries the rows of the error table again."`
 	NeedsEveryRow Text `yaml:"needs_every_row" doc:"IKM: it needs the unchanged rows after all, despite accepts: changes."`
 	InDatabase    Text `yaml:"in_database" doc:"LKM: on one server the rows stay inside it, even where a value might not fit."`
+	Compares      Text `yaml:"compares" doc:"LKM: its own SQL leaves unchanged rows out, and adds the keys that vanished."`
 }
 
 func (d *Declarations) all() []*Text {
-	return []*Text{&d.Reloads, &d.Appends, &d.Recycles, &d.NeedsEveryRow, &d.InDatabase}
+	return []*Text{&d.Reloads, &d.Appends, &d.Recycles, &d.NeedsEveryRow, &d.InDatabase, &d.Compares}
 }
 
 // Fragment is a named piece of SQL, which may differ between databases.

@@ -26,6 +26,7 @@ type builder struct {
 	variables map[string]bool // those in use
 
 	earlier    helper.Earlier
+	window     helper.Window // of a run that is not narrowed
 	reserved   reservedColumns
 	touchesD   bool             // for an outline, a step acts on the D rows
 	loading    bool             // the LKM is being rendered
@@ -112,7 +113,9 @@ func (b *builder) startPlan() {
 
 // scope is what a text of that module is rendered for, at this point of the plan.
 func (b *builder) scope(module *km.Module) helper.Scope {
-	return helper.Scope{Mapping: b.Mapping, Module: module, Earlier: b.earlier, ParentFlows: b.parentFlows, SiblingFlows: b.siblingFlows}
+	return helper.Scope{
+		Mapping: b.Mapping, Module: module, Earlier: b.earlier, Window: b.window, ParentFlows: b.parentFlows, SiblingFlows: b.siblingFlows,
+	}
 }
 
 // text renders a template, and reports its mistake.

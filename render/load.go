@@ -18,13 +18,19 @@ func (b *builder) load() {
 	for _, s := range b.Sources {
 		if s.Model != nil {
 			source := plan.Table{Connection: b.connect(s.Connection), Label: s.Model.Ref.String(), Table: s.Table, Used: s.Used, File: s.Model.File}
-			source.Created = !b.Project.Knows(s.Model.Ref)
+			source.Created, source.Only = !b.Project.Knows(s.Model.Ref), s.Only
 			p.Sources = append(p.Sources, source)
 		}
 	}
-	p.Settings = settingsMark(b.Written)
+	p.Settings, p.SourceKey = settingsMark(b.Written), b.SourceKey
 	b.setOrigins()
-	steps := slices.Concat(b.loadSteps(), b.integrationSteps())
+	b.startWatermark()
+	loading, integrating := b.loadSteps(), b.integrationSteps()
+	if b.InPlace { // only the IKM's steps show whether the vanished keys are wanted
+		loading = b.loadSteps()
+		b.noteSourceForReview(loading)
+	}
+	steps := b.withSourceKey(b.narrowed(loading, integrating))
 	if b.Written.Create {
 		steps = append(steps, b.createTarget())
 	}
@@ -160,7 +166,7 @@ func (b *builder) setGuardQueries(steps []step) {
 	g := &b.plan.Guard
 	g.CountInScope, g.CountSource = b.ownQuery("count in scope"), b.ownQuery("count source")
 	if hasDirectPath(steps) {
-		g.AnyRow, g.SourceKey = b.ownQuery("any row"), b.SourceKey
+		g.AnyRow, g.NeedsSourceKey = b.ownQuery("any row"), len(b.Key) > 0 && !b.Target.IsUnique(b.Key)
 	}
 	if slices.ContainsFunc(steps, func(s step) bool { return s.Effect.Commit != nil }) {
 		g.CountAll = b.ownQuery("count all")

@@ -28,9 +28,9 @@ func linked(steps []step) []step {
 		}
 		for _, other := range steps[:i] {
 			// Where both repeat for the same rules, each copy follows its own rule's.
-			sameRules := s.rule != nil && other.written.ForEach == s.written.ForEach
+			sameRules := s.scope.Rule != nil && other.written.ForEach == s.written.ForEach
 			if _, compares := other.Action.(plan.Compare); other.written.Name == name && !compares &&
-				(!sameRules || other.rule.Name == s.rule.Name) {
+				(!sameRules || other.scope.Rule.Name == s.scope.Rule.Name) {
 				s.When.IfRows = append(s.When.IfRows, other.Name)
 			}
 		}
@@ -45,6 +45,7 @@ func linked(steps []step) []step {
 func (b *builder) arrange(steps []step) {
 	steps = append(b.refreshSteps(), steps...)
 	sortByRank(steps)
+	steps = b.withSurvey(steps)
 	b.settleSources(steps)
 	distrustDropped(steps)
 	b.spareNeedless(steps)
@@ -68,13 +69,14 @@ func (b *builder) arrange(steps []step) {
 		compare, compares := s.Action.(plan.Compare)
 		return compares && compare.Decides
 	})
+	mayBeIdle := deciding >= 0 || b.plan.Marks != nil && b.plan.Marks.Decides
 	if deciding >= 0 {
 		add(steps[deciding], plan.Staged)
 	}
 	for i, s := range steps {
 		switch _, stages := s.Action.(plan.Stage); {
 		case i == deciding, s.When.Path == plan.Direct:
-		case deciding >= 0 && (s.When.Path == plan.Both || stages):
+		case mayBeIdle && s.When.Path == plan.Both, deciding >= 0 && stages && s.When.Only == 0:
 			add(s, plan.Both)
 		default:
 			add(s, plan.Staged)
@@ -87,23 +89,29 @@ func (b *builder) arrange(steps []step) {
 func (b *builder) settleSources(steps []step) {
 	for i := range steps {
 		s := &steps[i]
-		carries := b.reserved.misfitsRejected && s.Effect.Reads && s.When.Path != plan.Direct
+		carries := b.reserved.misfitsRejected && (s.Effect.Reads || b.Loads[0].Table.Among(s.Effect.Writes)) && s.When.Path != plan.Direct
 		switch action := s.Action.(type) {
 		case plan.Transfer:
 			action.Source.CarriesMisfits = carries
 			s.Action = action
 		case plan.Compare:
-			action.Source.CarriesMisfits, action.KeepsVanished = carries, b.reserved.readsVanished
-			action.Decides = len(b.Loads) == 1 && b.AcceptsDirect() && b.renderer.options.Scratch == ""
+			action.Source.CarriesMisfits, action.KeepsVanished = carries, b.earlier.WantsVanished
+			action.Decides = b.mayBeIdle()
+			action.ReadsPlainly = b.SourceKey != nil && action.Source.SQL == b.plainSourceQuery()
 			action.CountsScope = sameRows(b.Dialect, action.Target, b.plan.Guard.CountInScope)
 			s.Action = action
 		case plan.Stage:
-			if b.reserved.readsVanished && !containsFold(action.Binds, plan.VanishedColumn) {
+			if b.earlier.WantsVanished && !containsFold(action.Binds, plan.VanishedColumn) {
 				b.report(s.written.SQL.Pos, km.Invalid, "%s reads the keys that vanished, so step %q has to bind :%s", b.IKM.Name, s.Name,
 					plan.VanishedColumn)
 			}
 		}
 	}
+}
+
+// mayBeIdle reports whether a run that finds nothing to do may leave the modules' steps out.
+func (b *builder) mayBeIdle() bool {
+	return len(b.Loads) == 1 && b.AcceptsDirect() && b.renderer.options.Scratch == ""
 }
 
 // sameRows reports whether two queries differ in nothing but their select lists and layout.

@@ -17,6 +17,11 @@ var ownFragments = []string{
 	"rows in the way", "vacate", "still vacated",
 	"kept routine", "kept routine name", "settle kept table", "empty kept table", "delete all",
 	"create kept table", "analyze kept table", "login", "rejects of this attempt",
+	"plain source query", "stage rows", "stage keys", "source keys", "target keys", "place outside", "any row in scope",
+	"first window", "next window", "window", "highest", "from the start", "up to the end", "no watermark", "count watermarks",
+	"rejected watermarks", "leave out loaded keys", "leave out loaded rows", "delete retried errors",
+	"table state", "count changed source rows", "count changed target rows", "count known keys", "count own writes",
+	"count staged writes", "open rows", "source row is new", "place of old row", "doubt of row", "row was missed",
 	"advance cell", "read cell", "draw values", "next value", "row number",
 }
 

@@ -13,16 +13,15 @@ import (
 // such a column is how a module takes part, so a replaced step cannot leave a stale claim behind.
 type reservedColumns struct {
 	misfitsRejected bool // each row with a KM_REASON reaches the error table
-	readsVanished   bool // a step wants the keys with KM_VANISHED
 }
 
 func (b *builder) noteReservedColumns(scope helper.Scope, s *step) {
 	parsed := s.parsed
-	if b.Comparing && scope.Load == nil && !b.reserved.readsVanished && parsed.Mentions(plan.VanishedColumn) {
+	if b.Comparing && scope.Load == nil && !b.earlier.WantsVanished && parsed.Mentions(plan.VanishedColumn) {
 		// getFrom mentions the mark only to leave those keys out.
 		sql := parsed.String()
 		wanted := strings.Count(strings.ToUpper(sql), plan.VanishedColumn) > strings.Count(sql, helper.NotVanished)
-		b.reserved.readsVanished = b.reserved.readsVanished || wanted
+		b.earlier.WantsVanished = wanted
 	}
 	passesMisfits := parsed.Kind == sqlscan.Insert && parsed.Mentions(plan.ReasonColumn)
 	switch table := parsed.Table; {

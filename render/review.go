@@ -14,7 +14,7 @@ import (
 
 // noteForReview says why a reader has to look at a step with these statements. Its effect has been read.
 func (b *builder) noteForReview(s *step, statements ...statement) {
-	isMappingsCheck := s.rule != nil && s.rule.Kind == "CONDITION"
+	isMappingsCheck := s.scope.Rule != nil && s.scope.Rule.Kind == "CONDITION"
 	s.Review = plan.Review{
 		FromProject:  !s.written.Pos.Embedded() || isMappingsCheck,
 		WritesTarget: s.Effect.Target != nil,
@@ -26,8 +26,18 @@ func (b *builder) noteForReview(s *step, statements ...statement) {
 				s.Review.Others, s.Review.InBulk = append(s.Review.Others, table.String()), !sent.parsed.Kind.IsDML()
 			}
 		}
+		s.asked |= sent.included.Asked
 		s.Review.HoldsSource = s.Review.HoldsSource || sent.included.SourceQuery
 		s.Review.FromProject = s.Review.FromProject || sent.included.FromProject
+	}
+}
+
+// noteSourceForReview spares a reader the comparison that the database makes around the source query.
+func (b *builder) noteSourceForReview(loading []step) {
+	for i := range loading {
+		if review := &loading[i].Review; review.HoldsSource && !review.FromProject && loading[i].scope.Load == b.Loads[0] {
+			review.Source = b.sourceQuery(b.inLoad(""), "source query").SQL
+		}
 	}
 }
 

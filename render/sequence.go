@@ -131,7 +131,7 @@ func countQuery(insert *sqlscan.Statement) string {
 	return sql
 }
 
-func either(condition bool, yes, no string) string {
+func either[T any](condition bool, yes, no T) T {
 	if condition {
 		return yes
 	}

@@ -17,7 +17,8 @@ import (
 type step struct {
 	plan.Step
 	written *km.Step
-	rule    *resolve.Rule
+	scope   helper.Scope
+	asked   plan.Circumstances // under which it might be rendered otherwise
 	rank    int
 	// parsed is its statement, unless that runs on another server than the target's.
 	parsed *sqlscan.Statement
@@ -96,7 +97,7 @@ func (b *builder) renderStep(scope helper.Scope, written *km.Step) []step {
 	s.Action = plan.Transfer{Source: rows, Load: main.Statement}
 	b.readEffect(scope, &s, source, main)
 	b.noteForReview(&s, source, main)
-	if scope.Load == nil || !scope.Load.Compares {
+	if scope.Load == nil || !scope.Load.Compares || scope.Known&plan.Narrowed != 0 {
 		return []step{s}
 	}
 	compared := b.renderStatement(scope, written.TargetSQL, nil)
@@ -121,7 +122,7 @@ func split(transfer step, compare plan.Compare) []step {
 // bareStep has all but the action and the effect.
 func (b *builder) bareStep(scope helper.Scope, written *km.Step) step {
 	isOwnParent := b.RefersToItself()
-	s := step{written: written, rule: scope.Rule, rank: written.Rank(isOwnParent, isOwnParent || b.node.IsParent)}
+	s := step{written: written, scope: scope, rank: written.Rank(isOwnParent, isOwnParent || b.node.IsParent)}
 	s.Name, s.Module, s.Phase = stepName(scope, written.Name), written.Module, written.Phase
 	s.When = plan.Condition{Path: written.Path, UnlessEnforced: written.UnlessEnforced}
 	if total := plan.Counter(written.IfRows.Value); total.IsTotal() {

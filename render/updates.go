@@ -49,12 +49,16 @@ func keepsToApply(steps []step, table schema.Name) (kept bool) {
 
 // planOpenRejects adds the count of the rows that stay in the error table because the run does not read them.
 func (b *builder) planOpenRejects(steps []step) {
-	makesErrorTable := func(s step) bool { // a user's CKM may give it other columns
+	if b.hasUsualErrorTable(steps) && b.ReadsPart(b.earlier.Deletes) {
+		b.plan.Guard.CountOpenRejects = b.ownQuery("count previous rejects")
+	}
+}
+
+// hasUsualErrorTable reports whether km can read the error table, to which a user's CKM may give other columns.
+func (b *builder) hasUsualErrorTable(steps []step) bool {
+	return slices.ContainsFunc(steps, func(s step) bool {
 		lacks := func(column string) bool { return !s.parsed.Mentions(column) }
 		return s.Phase == plan.Prepare && s.Effect.Creates.MayBe(b.Work.Errors) &&
 			!slices.ContainsFunc([]string{"ODI_SESS_NO", "ODI_ROW_ID", "ODI_ORIGIN", "ODI_ERR_TYPE"}, lacks)
-	}
-	if slices.ContainsFunc(steps, makesErrorTable) && b.ReadsPart(b.earlier.Deletes) {
-		b.plan.Guard.CountOpenRejects = b.ownQuery("count previous rejects")
-	}
+	})
 }

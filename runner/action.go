@@ -44,6 +44,12 @@ func (t *task) act(ctx context.Context, step *plan.Step) (rows int64, err error)
 		rows, err = t.transfer(ctx, step, action)
 	case plan.Compare:
 		return t.compare(ctx, step, action)
+	case plan.ReadMarks:
+		return t.readMarks(ctx)
+	case plan.ReadWatermark:
+		return 0, t.readWatermark(ctx)
+	case plan.CompareKeys:
+		return t.compareKeys(ctx, step, action)
 	case plan.Stage:
 		rows, err = t.stage(ctx, step, action)
 	default:

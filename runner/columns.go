@@ -18,11 +18,9 @@ func (t *task) foreseeColumns(ctx context.Context) error {
 	if now := t.plan.Unmatched; now.Target == nil && now.Source == nil {
 		return nil
 	}
-	store := new(state.In(t.plan.OwnConnection()))
-	if version, err := store.Version(ctx, t.sessions.Main); err != nil {
+	store, err := t.storeIfThere(ctx)
+	if err != nil {
 		return err
-	} else if version == 0 {
-		store = nil
 	}
 	return t.noteRefusal(t.compareColumns(ctx, store))
 }
@@ -32,14 +30,9 @@ func (t *task) compareColumns(ctx context.Context, store *state.Store) error {
 	if now.Target == nil && now.Source == nil {
 		return nil
 	}
-	var last Record
-	if store != nil {
-		records, err := recordsOf(store.LastSuccess(ctx, t.sessions.Main, t.asAttempt()))
-		if err != nil {
-			return err
-		} else if len(records) > 0 {
-			last = records[0]
-		}
+	last, err := t.lastSuccess(ctx, store)
+	if err != nil {
+		return err
 	}
 	loaded := func(name string) bool {
 		return slices.ContainsFunc(last.Loaded, func(other string) bool { return strings.EqualFold(name, other) })

@@ -54,9 +54,9 @@ func isAboutARow(err error) bool {
 func (t *task) mayLoadDirectly(ctx context.Context) (bool, error) {
 	p := t.plan
 	switch {
-	case !p.Has(func(s *plan.Step) bool { return s.When.Path == plan.Direct }):
+	case !p.Has(func(s *plan.Step) bool { return s.When.Path == plan.Direct }), t.isNarrowed():
 		return false, nil
-	case p.Guard.SourceKey != nil && !t.findSource(p.Sources[0]).IsUnique(p.Guard.SourceKey):
+	case p.Guard.NeedsSourceKey && t.known&plan.SourceKey == 0:
 		return false, nil
 	case t.guard.Live == nil:
 		return true, nil

@@ -29,6 +29,9 @@ type Record struct {
 	Origin    string         `json:"origin,omitempty"`
 	Loaded    []string       `json:"loaded,omitempty"`
 	Unmatched plan.Unmatched `json:"unmatched,omitzero"`
+	// Marks and Watermark are what the next run goes by. Only a success has them.
+	Marks     *state.Marks     `json:"marks,omitempty"`
+	Watermark *state.Watermark `json:"watermark,omitempty"`
 }
 
 // History returns a project's attempts in a connection's work schema, oldest
@@ -88,8 +91,29 @@ func (t *task) readHistory(ctx context.Context) error {
 			return nil
 		}
 	}
-	// Only the last success tells whether a column with no source used to have one.
-	return t.store.Prune(ctx, conn, attempt, past, t.plan.Unmatched.Target != nil)
+	// Only the last success has the watermark, and tells whether a column with no source used to have one.
+	return t.store.Prune(ctx, conn, attempt, past, t.plan.Unmatched.Target != nil || t.plan.Watermark != nil)
+}
+
+// lastSuccess returns the zero Record if there is none. store is nil where km has no tables yet.
+func (t *task) lastSuccess(ctx context.Context, store *state.Store) (Record, error) {
+	if store == nil {
+		return Record{}, nil
+	}
+	records, err := recordsOf(store.LastSuccess(ctx, t.sessions.Main, t.asAttempt()))
+	if err != nil || len(records) == 0 {
+		return Record{}, err
+	}
+	return records[0], nil
+}
+
+// storeIfThere is for a preview, which makes none of km's own tables. It returns nil where they are missing.
+func (t *task) storeIfThere(ctx context.Context) (*state.Store, error) {
+	store := state.In(t.plan.OwnConnection())
+	if version, err := store.Version(ctx, t.sessions.Main); err != nil || version == 0 {
+		return nil, err
+	}
+	return &store, nil
 }
 
 // resume takes over from the earlier attempt, and reports false if there is none. A group that has gained a member since runs whole again.
@@ -104,6 +128,7 @@ func (g *group) resume() bool {
 		}
 		*t.result, t.guard.Totals = earlier.Result, earlier.Totals
 		t.result.Error, t.attempt, t.succeeded = "", earlier.Started.UnixMicro(), true
+		t.marks.next, t.marks.nextWatermark = earlier.Marks, earlier.Watermark
 		for _, step := range earlier.Steps {
 			t.stepRows[step.Name] = step.Rows
 		}
@@ -121,6 +146,9 @@ func (t *task) recordSuccess(ctx context.Context) error {
 		return nil
 	}
 	if err := t.noteOpenRejects(ctx); err != nil {
+		return err
+	}
+	if err := cmp.Or(t.settleMarks(ctx), t.settleWatermark(ctx)); err != nil {
 		return err
 	}
 	record := t.newRecord()
@@ -153,7 +181,7 @@ func (t *task) noteSuccess() {
 	if !t.withinLimits() {
 		return
 	}
-	t.succeeded, t.claimed.Spared = true, t.withoutOwn()
+	t.succeeded, t.claimed.Spared, t.result.Reading = true, t.withoutOwn(), t.readingWithMark()
 	if t.guard.Wrote() {
 		t.result.Effect = Changed
 	}
@@ -209,6 +237,9 @@ func (t *task) newRecord() Record {
 }
 
 func (t *task) write(ctx context.Context, record Record, save func(context.Context, driver.Conn, state.Attempt) error) (err error) {
+	if record.Committed {
+		record.Marks, record.Watermark, record.Reading = t.marks.next, t.marks.nextWatermark, t.readingWithMark()
+	}
 	attempt := t.asAttempt()
 	attempt.Status, attempt.Totals, attempt.Milliseconds = string(record.Status), record.Totals, int64(record.Seconds*1000)
 	if attempt.Detail, err = json.Marshal(record); err != nil {

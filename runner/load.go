@@ -83,7 +83,10 @@ func (t *task) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	return t.checkPrepared(ctx)
+	if err := t.checkPrepared(ctx); err != nil {
+		return err
+	}
+	return t.expectRows(ctx)
 }
 
 // stageIdleParents makes the empty flow tables that a task's checks of foreign keys read.

@@ -52,6 +52,9 @@ type Result struct {
 	// OpenRejects counts the rows that earlier runs rejected, and that this one did not read.
 	OpenRejects int64 `json:"open_rejects,omitempty"`
 
+	// Reading is set for a mapping that has marks or a watermark, or says why it has none.
+	Reading *Reading `json:"reading,omitempty"`
+
 	Seconds  float64      `json:"seconds"`
 	Error    string       `json:"error,omitempty"`
 	Warnings []string     `json:"warnings,omitempty"`
@@ -62,6 +65,25 @@ type Result struct {
 	// Err is what Error says, with a *StepError or a *Refusal in its chain where there is one.
 	Err error `json:"-"`
 }
+
+// Reading says which rows a run read.
+type Reading struct {
+	Way Way `json:"way"`
+	// Why is the reason for reading all rows, or else tells from where on they were read.
+	Why string `json:"why"`
+	// Mark is where the next run begins. It is set once the rows are committed.
+	Mark string `json:"mark,omitempty"`
+}
+
+// Way is how a run finds the rows to read.
+type Way string
+
+// The ways.
+const (
+	InFull      Way = "full"
+	ByMarks     Way = "marks"
+	ByWatermark Way = "watermark"
+)
 
 // StepResult is the outcome of one step that ran.
 type StepResult struct {

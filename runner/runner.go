@@ -71,6 +71,8 @@ type Options struct {
 	// MaxDeletes, MaxUpdates and MaxRejects, if stated, replace the limits of every mapping.
 	MaxDeletes, MaxUpdates, MaxRejects plan.Limit
 	AllowCascade                       bool
+	// Full makes each mapping read all its rows, whatever its marks or its watermark say.
+	Full bool
 	// Variables go into the history, so that a resumed run can keep them. Those
 	// that are Refreshed are not refreshed again.
 	Variables []plan.Variable

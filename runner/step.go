@@ -37,6 +37,8 @@ func (t *task) hadRows(steps []string) bool {
 func (t *task) isDue(step *plan.Step) bool {
 	when := &step.When
 	switch {
+	case !when.Fits(t.known):
+		return false
 	case t.idle && when.Path == plan.Staged && (step.Phase == plan.Prepare || step.Phase == plan.Apply):
 		return false
 	case when.IfTotal != "" && *t.guard.Of(when.IfTotal) == 0:
@@ -55,6 +57,9 @@ func (t *task) isDue(step *plan.Step) bool {
 
 // runStep runs a step if its condition holds.
 func (t *task) runStep(ctx context.Context, step *plan.Step) error {
+	if !step.When.Fits(t.known) { // its other form may have run
+		return nil
+	}
 	if !t.isDue(step) {
 		delete(t.stepRows, step.Name) // a CKM that is called twice has each name twice
 		return nil

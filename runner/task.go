@@ -39,6 +39,8 @@ type task struct {
 	stepRows map[string]int64
 	prepared map[string]int64 // stepRows of the direct path, as far as it has committed
 
+	known       plan.Circumstances
+	marks       marking
 	differences *transfer.Differences // between comparing and staging
 	idle        bool                  // the comparison found nothing to do
 	staged      bool                  // its work tables are there
@@ -71,6 +73,9 @@ func newTask(r *run, sessions *session.Set, p *plan.Plan) *task {
 	}
 	if p.Target != nil {
 		t.result.Target = p.Target.Label
+	}
+	if p.WhyWhole != "" {
+		t.readWhole(p.WhyWhole)
 	}
 	limits := p.Guard.Limits
 	limits.MaxDeletes, limits.MaxRejects = cmp.Or(r.options.MaxDeletes, limits.MaxDeletes), cmp.Or(r.options.MaxRejects, limits.MaxRejects)
@@ -153,7 +158,19 @@ func (t *task) checkTables(context.Context) error {
 	for _, warning := range warnings {
 		t.warnf("%s", warning)
 	}
+	if t.sourceKeepsKeyUnique() {
+		t.known |= plan.SourceKey
+	}
 	return cmp.Or(err, t.guard.CheckPartitions(), t.checkOwnSource())
+}
+
+func (t *task) sourceKeepsKeyUnique() bool {
+	if t.plan.SourceKey == nil || len(t.plan.Sources) == 0 {
+		return false
+	}
+	source := t.plan.Sources[0]
+	live := t.findSource(source)
+	return live != nil && live.IsUnique(t.plan.SourceKey) && (source.Only || len(live.Heirs) == 0)
 }
 
 func (t *task) observe(event Event) {

@@ -28,24 +28,40 @@ func (t *task) transfer(ctx context.Context, step *plan.Step, action plan.Transf
 
 // compare reads the source and the target side by side, and returns the source's rows.
 func (t *task) compare(ctx context.Context, step *plan.Step, action plan.Compare) (int64, error) {
-	err := t.fromSource(ctx, step, action.Source, func(source transfer.Query) error {
-		target, err := t.openQuery(ctx, t.sessions.Main, step, action.Target)
-		if err != nil {
-			return err
-		}
-		defer target.Close()
-		t.differences, err = t.destination(step, action.Source).Compare(ctx, source, target, action.KeepsVanished)
-		return err
-	})
-	if err != nil {
+	if err := t.compareSides(ctx, step, action.Source, action.Target, action.KeepsVanished); err != nil {
 		return 0, err
 	}
 	read, inTarget := t.differences.Counts()
+	t.marks.target.rows = inTarget
 	if t.noteRead(step, read); action.CountsScope {
 		t.guard.NoteInScope(inTarget)
 	}
 	t.idle = action.Decides && t.differences.None()
 	return read, nil
+}
+
+func (t *task) compareSides(ctx context.Context, step *plan.Step, from plan.Source, to plan.Statement, keepsVanished bool) error {
+	return t.fromSource(ctx, step, from, func(source transfer.Query) error {
+		target, err := t.openQuery(ctx, t.sessions.Main, step, to)
+		if err != nil {
+			return err
+		}
+		defer target.Close()
+		destination := t.destination(step, from)
+		destination.KeysAreUnique = t.keysAreUnique(step)
+		t.differences, err = destination.Compare(ctx, source, target, keepsVanished)
+		return err
+	})
+}
+
+// keysAreUnique reports whether no key can repeat in what a step compares. Among keys alone, one that the source repeats does no harm.
+func (t *task) keysAreUnique(step *plan.Step) bool {
+	live := t.guard.Live
+	inTarget := live != nil && live.IsUnique(t.plan.Key) && (len(live.Heirs) == 0 || t.plan.Target.Only)
+	if compare, comparesRows := step.Action.(plan.Compare); comparesRows {
+		return inTarget && compare.ReadsPlainly && compare.CountsScope && t.known&plan.SourceKey != 0
+	}
+	return inTarget || t.plan.Marks != nil && !t.isInDoubt()
 }
 
 // stage runs a statement for the differences that the step before has found.

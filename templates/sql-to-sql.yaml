@@ -14,6 +14,17 @@ fragments:
   notes: |
     {{if getPlan "THROUGH_KM"}}{{include "misfit column definitions"}},{{end}}
 
+  load all rows: |
+    {{if getPlan "THROUGH_KM"}}
+      insert into {{work}} (
+        {{columns ""}}, KM_REASON, KM_VALUE
+      ) values (
+        {{each ":[ALIAS]" ""}}, :KM_REASON, :KM_VALUE
+      )
+    {{else}}
+      {{include "copy inside the database"}}
+    {{end}}
+
 steps:
   - name: Drop old work table
     ignore: not-found
@@ -29,17 +40,7 @@ steps:
   - name: Load data
     source_sql: |
       {{if getPlan "THROUGH_KM"}}{{include "source query"}}{{end}}
-    sql: |
-      {{if getPlan "THROUGH_KM"}}
-        insert into {{work}} (
-          {{columns ""}}, KM_REASON, KM_VALUE
-        ) values (
-          {{each ":[ALIAS]" ""}}, :KM_REASON, :KM_VALUE
-        )
-      {{else}}
-        {{include "copy inside the database"}}
-      {{end}}
-
+    sql: '{{include "load all rows"}}'
   - name: Index work table
     when: hasColumns "UK"
     sql: '{{include "index key" "COLL_NAME"}}'

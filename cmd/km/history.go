@@ -83,6 +83,12 @@ func (a *app) showAttempt(record runner.Record, withSQL bool) {
 	a.out.printf("%s -> %s, %s, %s\n", a.out.paint(bold, harmless(record.Name)), harmless(record.Target),
 		record.Started.Local().Format(time.DateTime), duration(record.Seconds))
 	a.out.paragraph(a.out.status(record.Status)+": ", strings.TrimSuffix(outcome(&record.Result)+"; "+record.Error, "; "))
+	if r := record.Reading; r != nil {
+		a.out.paragraph("  ", harmless(reading(r)))
+		if r.Mark != "" {
+			a.out.paragraph("  ", "Mark: "+harmless(r.Mark))
+		}
+	}
 	longest := 1e-4
 	for _, step := range record.Steps {
 		longest = max(longest, step.Seconds)

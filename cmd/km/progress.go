@@ -48,12 +48,13 @@ func (p *progress) observe(event runner.Event) {
 		if p.ended++; !alone {
 			p.mappingEnded(event.Result)
 		}
+		if r := event.Result.Reading; r != nil && (p.verbose || p.total <= fewMappings) && !event.Result.Resumed {
+			p.name(event.Mapping)
+			p.paragraph("  ", harmless(reading(r)))
+		}
 	case event.Ended != nil && alone && p.shows(*event.Ended):
 		p.erase()
-		if !p.named {
-			p.printf("%s\n", p.paint(bold, harmless(event.Mapping)))
-		}
-		p.named = true
+		p.name(event.Mapping)
 		p.stepEnded(*event.Ended)
 	case event.Ended == nil:
 		if event.Rows == 0 {
@@ -63,9 +64,21 @@ func (p *progress) observe(event runner.Event) {
 	}
 }
 
+// name heads the lines of a run's only mapping.
+func (p *progress) name(mapping string) {
+	if p.total == 1 && !p.named {
+		p.printf("%s\n", p.paint(bold, harmless(mapping)))
+	}
+	p.named = true
+}
+
 func (p *progress) mappingEnded(result *runner.Result) {
-	p.printf("[%*d/%d] %s: %s, %s\n", len(count(p.total)), p.ended, p.total, p.paint(bold, harmless(result.Name)), p.status(result.Status),
-		duration(result.Seconds))
+	way := ""
+	if r := result.Reading; r != nil {
+		way = map[runner.Way]string{runner.InFull: ", in full", runner.ByMarks: ", by marks", runner.ByWatermark: ", by the watermark"}[r.Way]
+	}
+	p.printf("[%*d/%d] %s: %s, %s%s\n", len(count(p.total)), p.ended, p.total, p.paint(bold, harmless(result.Name)), p.status(result.Status),
+		duration(result.Seconds), way)
 	for _, step := range result.Steps {
 		if p.shows(step) {
 			p.stepEnded(step)

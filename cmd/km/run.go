@@ -41,6 +41,8 @@ func runIDFlag() cli.Flag {
 	return &cli.StringFlag{Name: "run-id", Usage: "name the run; repeat the `ID` to resume"}
 }
 
+func fullFlag() cli.Flag { return boolFlag("full", "read all rows, whatever marks and watermarks say") }
+
 const selectorHelp = "A selector is a name, a pattern such as dim_*, or tag:WORD. +NAME adds what\n" +
 	"it waits for, and NAME+ what waits for it. With none, every mapping."
 
@@ -53,7 +55,7 @@ func (a *app) action(action workflow.Action) cli.ActionFunc {
 func (a *app) runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", Usage: "execute mappings", ArgsUsage: "[SELECTOR…]", Description: selectorHelp, Action: a.action(workflow.Load),
-		Flags: slices.Concat([]cli.Flag{excludeFlag(), runIDFlag(), boolFlag("frozen", "refuse a plan that is not its golden file")},
+		Flags: slices.Concat([]cli.Flag{excludeFlag(), runIDFlag(), fullFlag(), boolFlag("frozen", "refuse a plan that is not its golden file")},
 			limitFlags(), sharedRunFlags()),
 	}
 }
@@ -61,7 +63,7 @@ func (a *app) runCommand() *cli.Command {
 func (a *app) planCommand() *cli.Command {
 	return &cli.Command{
 		Name: "plan", Usage: "show what a run would insert, update, delete and reject", ArgsUsage: "[SELECTOR…]", Description: selectorHelp,
-		Flags: slices.Concat([]cli.Flag{excludeFlag()}, limitFlags(), sharedRunFlags()), Action: a.action(workflow.Preview),
+		Flags: slices.Concat([]cli.Flag{excludeFlag(), fullFlag()}, limitFlags(), sharedRunFlags()), Action: a.action(workflow.Preview),
 	}
 }
 
@@ -85,6 +87,8 @@ func (a *app) syncCommand() *cli.Command {
 			listFlag("key", "match rows by `COLUMN,…`"), listFlag("option", "set a module's option: `NAME=VALUE`"),
 			listFlag("exclude", "leave out tables like `PATTERN`"), boolFlag("create", "make the tables that are missing"),
 			listFlag("skip", "leave alone `[TABLE.]COLUMN,…`"),
+			&cli.StringFlag{Name: "watermark", Usage: "read from the last value of `COLUMN` on"},
+			&cli.StringFlag{Name: "overlap", Usage: "and begin so much earlier: `15m`"}, fullFlag(),
 			boolFlag("dry-run", "only show what would change"),
 			&cli.StringFlag{Name: "save", Usage: "also write the project into `DIR`"}, runIDFlag(),
 		}, limitFlags(), sharedRunFlags()),
@@ -96,6 +100,7 @@ func (a *app) sync(c *cli.Context) error {
 	sync := workflow.Sync{
 		From: c.String("from"), To: c.String("to"), FromSchema: c.String("from-schema"), ToSchema: c.String("to-schema"), Dir: a.path("."),
 		Tables: c.Args().Slice(), Exclude: listOf(c, "exclude"), IKM: c.String("ikm"), Options: listOf(c, "option"), Create: c.Bool("create"),
+		Watermark: c.String("watermark"), Overlap: c.String("overlap"),
 		Key:  strings.FieldsFunc(strings.Join(listOf(c, "key"), ","), func(r rune) bool { return r == ',' }),
 		Skip: strings.FieldsFunc(strings.Join(listOf(c, "skip"), ","), func(r rune) bool { return r == ',' }),
 	}
@@ -128,7 +133,7 @@ func (a *app) sync(c *cli.Context) error {
 }
 
 func runOptions(c *cli.Context) (runner.Options, error) {
-	options := runner.Options{RunID: c.String("run-id"), Jobs: c.Int("jobs"), AllowCascade: c.Bool("allow-cascade")}
+	options := runner.Options{RunID: c.String("run-id"), Jobs: c.Int("jobs"), AllowCascade: c.Bool("allow-cascade"), Full: c.Bool("full")}
 	limits := map[string]*plan.Limit{
 		"max-deletes": &options.MaxDeletes, "max-updates": &options.MaxUpdates, "max-rejects": &options.MaxRejects,
 	}

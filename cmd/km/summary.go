@@ -76,10 +76,19 @@ func outcome(r *runner.Result) string {
 		return "by steps that count no rows"
 	case r.OpenRejects > 0:
 		return strings.TrimPrefix(done+", ", ", ") + count(r.OpenRejects) + " rejected earlier and still open"
+	case done == "" && r.Reading != nil && r.Reading.Way == runner.ByWatermark:
+		return "nothing new since the watermark"
 	case done == "":
 		return "in step with " + plural(r.Read, "source row")
 	}
 	return done
+}
+
+// reading says which way a run went, and why.
+func reading(r *runner.Reading) string {
+	return map[runner.Way]string{
+		runner.InFull: "Read in full: ", runner.ByMarks: "Read by marks: ", runner.ByWatermark: "Read by the watermark: ",
+	}[r.Way] + r.Why
 }
 
 // manyInStep is how many targets with nothing to report are still named one by one.

@@ -21,6 +21,7 @@ type database struct {
 	partitionsAreTables bool
 	grantsSchemas       bool
 	samplesTables       bool
+	stampsRows          bool
 	shellSubstitutes    bool // its shell takes &NAME for a variable, even in quotes
 
 	tableAliasWord   string

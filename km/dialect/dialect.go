@@ -70,6 +70,12 @@ func (d Dialect) HasLinks() bool { return d.database().hasLinks }
 // PartitionsAreTables reports whether a partition has a table name of its own.
 func (d Dialect) PartitionsAreTables() bool { return d.database().partitionsAreTables }
 
+// StampsRows reports whether each row shows which transaction wrote it.
+func (d Dialect) StampsRows() bool { return d.database().stampsRows }
+
+// KeepsTimesAsText reports whether a time keeps the spelling that it was written in.
+func (d Dialect) KeepsTimesAsText() bool { return d.database().times.keptAsWritten }
+
 // TableAliasWord is what stands before a table's alias in every kind of statement.
 func (d Dialect) TableAliasWord() string { return d.database().tableAliasWord }
 

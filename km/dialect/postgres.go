@@ -20,6 +20,7 @@ var postgres = database{
 	hasSchemas:          true,
 	partitionsAreTables: true,
 	grantsSchemas:       true,
+	stampsRows:          true,
 
 	tableAliasWord:  "as",
 	clockFunction:   "current_timestamp",

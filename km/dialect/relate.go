@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -18,6 +19,16 @@ func (t Type) Holds(from Type) bool {
 	sameForm := t.Kind == from.Kind && t.Padded == from.Padded && t.National == from.National
 	return (sameForm || t.Kind == Decimal && from.Kind == Integer) && !t.Narrows(from) &&
 		(t.Kind != Other && t.Kind != JSON || strings.EqualFold(t.Name, from.Name))
+}
+
+// KeepsAsKey reports whether two columns of a database that enforces no type are declared alike, and have one spelling for each value.
+func (t Type) KeepsAsKey(from Type) bool {
+	return t.isUnenforced() && t.Same(from) && (t.Kind == Integer || t.Kind == Text && !t.Padded)
+}
+
+// ComparesWith reports whether the database itself can tell that a value of another column is already in one of this type.
+func (t Type) ComparesWith(from Type) bool {
+	return !t.Large && (t.Holds(from) || t.isUnenforced() && t.Same(from))
 }
 
 func (t Type) isUnenforced() bool { return t.Dialect.database().types.unenforced }
@@ -129,3 +140,8 @@ func trimRight(value []byte, c byte) []byte {
 	}
 	return value
 }
+
+// NamesObjects reports whether a value refers to an object in the dictionary, and so changes when that is renamed.
+func (t Type) NamesObjects() bool { return t.Kind == Other && objectReference.MatchString(t.Base) }
+
+var objectReference = regexp.MustCompile(`^(REG(CLASS|COLLATION|CONFIG|DICTIONARY|NAMESPACE|OPER|OPERATOR|PROC|PROCEDURE|ROLE|TYPE)|ACLITEM)\b`)

@@ -95,6 +95,8 @@ type Compare struct {
 	KeepsVanished bool
 	// CountsScope is set where Target returns exactly the rows in scope.
 	CountsScope bool
+	// ReadsPlainly is set where Source returns each row of the mapping's source once.
+	ReadsPlainly bool
 	// Decides is set where, if nothing differs, only the steps on Both paths are left to run.
 	Decides bool
 }

@@ -17,6 +17,8 @@ type stepJSON struct {
 	Sets             bool   `json:"sets,omitempty"`
 
 	Path           Path     `json:"path,omitempty"`
+	Only           []string `json:"only_if,omitempty"`
+	Never          []string `json:"never_if,omitempty"`
 	IfTotal        Counter  `json:"if_total,omitempty"`
 	IfRows         []string `json:"if_rows,omitempty"`
 	UnlessEnforced bool     `json:"unless_enforced,omitempty"`
@@ -35,6 +37,7 @@ func (s Step) MarshalJSON() ([]byte, error) {
 	last := s.Main()
 	flat := stepJSON{
 		Name: s.Name, Module: s.Module, Phase: s.Phase, Connection: last.Connection, SQL: last.SQL,
+		Only: s.When.Only.names(), Never: s.When.Never.names(),
 		Path: s.When.Path, IfTotal: s.When.IfTotal, IfRows: s.When.IfRows, UnlessEnforced: s.When.UnlessEnforced,
 		Ignore: s.Then.Ignore, Repeat: s.Then.Repeat, Refuse: s.Then.Refuse, Warn: s.Then.Warn,
 		Counter: s.Effect.Counter, Commits: s.Effect.Commit != nil,
@@ -53,9 +56,21 @@ func (s Step) MarshalJSON() ([]byte, error) {
 	case Compare:
 		flat.SourceConnection, flat.SourceSQL = action.Source.Connection, action.Source.SQL
 		flat.SQL, flat.TargetSQL = "", action.Target.SQL
+	case CompareKeys:
+		flat.SourceConnection, flat.SourceSQL = action.Source.Connection, action.Source.SQL
+		flat.SQL, flat.TargetSQL = "", action.Target.SQL
 	}
 	for _, measure := range s.Effect.Measures() {
 		flat.Guards = append(flat.Guards, measure.SQL)
 	}
 	return json.Marshal(flat)
+}
+
+func (c Circumstances) names() (names []string) {
+	for i, name := range []string{"narrowed", "source_key", "in_doubt"} {
+		if c&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -40,7 +40,7 @@ func IsOwnTable(name string) bool {
 }
 
 var ownColumns = []string{
-	"IND_UPDATE", "KM_COPIES", ReasonColumn, ValueColumn, VanishedColumn, "ODI_ROW_ID", "ODI_ERR_TYPE",
+	"IND_UPDATE", "KM_COPIES", "KM_TALLY", ReasonColumn, ValueColumn, VanishedColumn, "ODI_ROW_ID", "ODI_ERR_TYPE",
 	"ODI_ERR_MESS", "ODI_CHECK_DATE", "ODI_ORIGIN", "ODI_CONS_NAME", "ODI_CONS_TYPE", "ODI_PK", "ODI_SESS_NO",
 }
 

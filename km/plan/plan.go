@@ -24,18 +24,23 @@ type Plan struct {
 	Defers bool `json:"-"`
 
 	// Connection is where the transaction, the lock and the history are: with the target, if there is one.
-	Connection  string                `json:"-"`
-	Target      *Table                `json:"-"`
-	Sources     []Table               `json:"-"`
-	Origins     []Origin              `json:"-"`
-	ByName      []string              `json:"-"` // the target's columns that take the source column of their name
-	Unmatched   Unmatched             `json:"-"`
-	Key         []string              `json:"-"`
-	Settings    string                `json:"-"` // a mark for what the mapping's file says, so that a review does not take two different edits for one
-	Scope       string                `json:"-"` // the condition for the target rows that it owns, or "" for all
-	Work        Work                  `json:"-"`
-	Kept        *Kept                 `json:"-"` // set where its connection keeps its tables
-	Guard       Guard                 `json:"-"`
+	Connection string     `json:"-"`
+	Target     *Table     `json:"-"`
+	Sources    []Table    `json:"-"`
+	Origins    []Origin   `json:"-"`
+	ByName     []string   `json:"-"` // the target's columns that take the source column of their name
+	Unmatched  Unmatched  `json:"-"`
+	Key        []string   `json:"-"`
+	Settings   string     `json:"-"` // a mark for what the mapping's file says, so that a review does not take two different edits for one
+	Scope      string     `json:"-"` // the condition for the target rows that it owns, or "" for all
+	Work       Work       `json:"-"`
+	Kept       *Kept      `json:"-"` // set where its connection keeps its tables
+	Guard      Guard      `json:"-"`
+	SourceKey  []string   `json:"-"` // the columns of the one source table whose constraint, by its model, keeps the key unique
+	Marks      *Marks     `json:"-"`
+	Watermark  *Watermark `json:"-"`
+	// WhyWhole says why a plan that could be expected to have either has neither.
+	WhyWhole    string                `json:"why_whole,omitempty"`
 	Preview     *Preview              `json:"-"` // set in a plan that was rendered for scratch tables
 	Replay      *Replay               `json:"-"` // nil where a row that the database refuses stops the run
 	Connections map[string]Connection `json:"-"`
@@ -148,8 +153,8 @@ func (w Work) All() []schema.Name { return append(w.Tables(), w.Summary) }
 // Guard holds the limits of a run, and the queries that it asks when a decision needs them.
 type Guard struct {
 	Limits
-	// SourceKey is set where the direct path relies on a constraint of the source to keep the key unique.
-	SourceKey []string
+	// NeedsSourceKey is set where the direct path relies on the plan's SourceKey.
+	NeedsSourceKey bool
 
 	AnyRow       Statement // returns a row unless the target is empty; only in a plan with a direct path
 	CountInScope Statement

@@ -17,6 +17,8 @@ type Step struct {
 // Review tells a reader which steps matter. Nothing that a run sends depends on it.
 type Review struct {
 	HoldsSource bool // it has the mapping's source query
+	// Source is that query, where the step's own SQL is built around it and is not the project's.
+	Source string
 	// FromProject is set where the project's own files wrote some of it: a module, a fragment, a check or a refresh query.
 	FromProject bool
 	// WritesTarget is set where it may change the target's rows, and AltersTarget where it is DDL on the target.
@@ -54,7 +56,10 @@ const (
 
 // Condition decides at run time whether a step runs.
 type Condition struct {
-	Path    Path
+	Path Path
+	// Only and Never tell apart the forms of one step.
+	Only, Never Circumstances
+
 	IfTotal Counter  // that total is above 0
 	IfRows  []string // one of these steps had rows
 	// UnlessEnforced skips the step if a constraint keeps the target's key unique, and UnlessExists if the table that it creates is there.
@@ -70,6 +75,19 @@ type Condition struct {
 	// Linking makes a step wait until every member of the group has staged its rows or, in the apply phase, inserted and updated.
 	Linking bool
 }
+
+// Circumstances is a set of things that a run finds out before it reads the source. A script knows of none.
+type Circumstances uint8
+
+// The circumstances.
+const (
+	Narrowed  Circumstances = 1 << iota // marks or a watermark let it read only the rows that changed
+	SourceKey                           // a constraint of the source keeps the key unique
+	InDoubt                             // marks show that the target may not be as the last run left it
+)
+
+// Fits reports whether this form of a step is the one for a run's circumstances.
+func (c *Condition) Fits(known Circumstances) bool { return c.Only&^known == 0 && c.Never&known == 0 }
 
 // FewRows is so few that any way to join them is quick.
 const FewRows = 50

@@ -37,6 +37,13 @@ sequences:
 	"mappings/kept.yaml": "{source: erp.t, target: kept.T}",
 	"models/ora/T.yaml":  "columns: {ID: NUMBER, REGION: VARCHAR2(9)}",
 	"mappings/ora.yaml":  "{source: erp.t, target: ora.T, ikm: exchanging, scope: REGION = 'EU'}",
+	"models/erp/k.yaml":  "columns: {id: integer, at: timestamp}\nprimary_key: [id]",
+	"models/dw/k.yaml":   "columns: {id: integer, at: timestamp}\nprimary_key: [id]",
+	"models/dw/w.yaml":   "columns: {id: integer, at: timestamp}\nprimary_key: [id]",
+	"models/dw/log.yaml": "columns: {id: integer, at: timestamp}",
+	"mappings/k.yaml":    "{source: erp.k, target: dw.k, ikm: sync}",
+	"mappings/w.yaml":    "{source: erp.k, target: dw.w, watermark: at}",
+	"mappings/log.yaml":  "{source: erp.k, target: dw.log, ikm: append, watermark: at}",
 	"modules/exchanging.yaml": `
 extends: append
 steps:
@@ -118,7 +125,7 @@ func TestEveryStatementIsUnderAMark(t *testing.T) {
 	untried := map[string]bool{}
 	for _, holder := range []any{
 		plan.Plan{}, plan.Execute{}, plan.Query{}, plan.Count{}, plan.Set{}, plan.Refresh{}, plan.KeepErrors{},
-		plan.Transfer{}, plan.Compare{}, plan.Stage{},
+		plan.Transfer{}, plan.Compare{}, plan.Stage{}, plan.CompareKeys{}, plan.ReadMarks{}, plan.ReadWatermark{},
 	} {
 		statementFields(reflect.TypeOf(holder), "", untried)
 	}

@@ -32,7 +32,7 @@ func ownText(p *plan.Plan) string {
 		switch step := part.step; {
 		case part.own:
 			add(part.text())
-		case step != nil && !readsSource(step) && (isOwn(step) || step.Review.HoldsSource):
+		case step != nil && !readsSource(step) && (isOwn(step) || step.Review.HoldsSource && step.When.Only == 0):
 			add(ownStep(step, sources))
 		}
 	}
@@ -43,7 +43,7 @@ func ownText(p *plan.Plan) string {
 }
 
 func readsSource(step *plan.Step) bool {
-	return step.Review.HoldsSource && step.When.Path != plan.Direct
+	return step.Review.HoldsSource && step.When.Path != plan.Direct && step.When.Only == 0
 }
 
 // isOwn reports whether all of a step's action has to be read.
@@ -64,6 +64,9 @@ func sourceOf(action plan.Action) (source plan.Statement, has bool) {
 
 // sourceQuery returns the query that a step reads, through km or inside the database, or "".
 func sourceQuery(step *plan.Step, d dialect.Dialect) string {
+	if step.Review.Source != "" {
+		return step.Review.Source
+	}
 	if source, has := sourceOf(step.Action); has {
 		return source.SQL
 	}
@@ -82,6 +85,8 @@ func ownStep(step *plan.Step, shown []string) string {
 	transfer, transfers := step.Action.(plan.Transfer)
 	execute, executes := step.Action.(plan.Execute)
 	switch {
+	case step.Review.Source != "":
+		writeSQL(&out, "Of these rows, those that differ from the target's:", plan.Statement{SQL: step.Review.Source})
 	case hasSource && !isOwn(step):
 		writeSQL(&out, "Read on "+source.Connection+":", source)
 	case transfers && slices.Contains(shown, source.SQL):

@@ -50,7 +50,7 @@ func parts(p *plan.Plan) []part {
 			}
 		}
 	}
-	add(keptPart(p.Kept), connectingPart(p), siblingsPart(p.Siblings))
+	add(keptPart(p.Kept), connectingPart(p), siblingsPart(p.Siblings), marksPart(p.Marks), watermarkPart(p.Watermark))
 	onDirectPath, committed := false, false
 	for i := range p.Steps {
 		step := &p.Steps[i]
@@ -100,6 +100,33 @@ func siblingsPart(siblings []plan.Sibling) part {
 		standIns.statements = append(standIns.statements, labelled{"For " + s.Name + ":", s.Drop}, labelled{"", s.Create})
 	}
 	return standIns
+}
+
+func marksPart(m *plan.Marks) part {
+	if m == nil {
+		return part{}
+	}
+	return part{title: "What km asks about the marks", statements: []labelled{
+		{"They hold unless the run has --full, the plan or a variable has changed, the last full comparison is over seven days old, " +
+			"a billion transactions have passed, or one of the two hashes has changed. Of the source:", m.Source.State},
+		{"Of the target:", m.Target.State},
+		{"If they hold, the source's rows and the changed ones:", m.Source.Count}, {"And the target's:", m.Target.Count},
+		{"The staged keys that the target has, to tell whether any has vanished, and how many rows it will have:", m.Known},
+		{"Before the commit, the staged keys that still differ:", m.Open},
+		{"The rows that this transaction wrote count as unchanged next time, if these two agree:", m.Staged}, {"", m.Written},
+	}}
+}
+
+func watermarkPart(w *plan.Watermark) part {
+	if w == nil {
+		return part{}
+	}
+	return part{title: "What km asks about the watermark", statements: []labelled{
+		{"The run starts over if this finds no row:", w.AnyRow},
+		{"The next mark:", w.HighestSince}, {"Or, where it starts over:", w.Highest}, {"Or, if that is in the future:", w.HighestUpTo},
+		{"The rows that have none:", w.CountNulls}, {"All rows, for a max_rejects in percent:", w.CountAll},
+		{"Before the commit, where to find the rejected rows again:", w.Rejected},
+	}}
 }
 
 func forkPart(p *plan.Plan, direct bool) part {

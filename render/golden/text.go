@@ -1,6 +1,7 @@
 package golden
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -56,6 +57,7 @@ func writeHeader(out *strings.Builder, p *plan.Plan) {
 	comment(out, "Mapping ", p.Name, " loads ", p.Target.Label, " (", string(p.OwnConnection().Dialect), ")")
 	comment(out, "LKM ", p.LKM, ": ", p.LKMReason)
 	comment(out, "IKM ", p.IKM)
+	writeReading(out, p)
 	if p.Group != "" {
 		comment(out, "Shares one transaction with the mappings of group ", p.Group)
 	}
@@ -92,6 +94,19 @@ func writeHeader(out *strings.Builder, p *plan.Plan) {
 			how = fmt.Sprintf("%s; %s; in steps of %d", s.Advance.SQL, s.Read.SQL, s.Increment)
 		}
 		comment(out, "Sequence ", s.Name, " on ", s.Connection, ": ", how)
+	}
+}
+
+func writeReading(out *strings.Builder, p *plan.Plan) {
+	switch w := p.Watermark; {
+	case p.Marks != nil:
+		comment(out, "Reads only the rows written since the last run, while its marks hold")
+	case w != nil && w.Once:
+		comment(out, "watermark: ", w.Column, "; each row is read once")
+	case w != nil:
+		comment(out, "watermark: ", w.Column, ", with an overlap of ", cmp.Or(w.Overlap.String(), "0"))
+	case p.WhyWhole != "":
+		comment(out, "Reads all rows: ", p.WhyWhole)
 	}
 }
 

@@ -14,7 +14,17 @@ func (s *script) countInto(variable string, query plan.Statement) string {
 }
 
 func (s *script) countRows() []string {
-	return []string{s.countInto(":KM_READ", s.plan.Guard.CountSource), s.countInto(":KM_IN_SCOPE", s.plan.Guard.CountInScope)}
+	inScope := s.countInto(":KM_IN_SCOPE", s.plan.Guard.CountInScope)
+	if s.plan.Has(countsSource) {
+		return []string{inScope}
+	}
+	return []string{s.countInto(":KM_READ", s.plan.Guard.CountSource), inScope}
+}
+
+// countsSource reports whether a step's query gives the source's rows, which the work table then need not hold.
+func countsSource(step *plan.Step) bool {
+	_, counts := step.Action.(plan.Count)
+	return counts && step.Effect.Reads
 }
 
 // refusals spells thresholds in PL/SQL. message gets each one's reason.

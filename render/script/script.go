@@ -55,9 +55,11 @@ func refusal(p *plan.Plan) error {
 		return fmt.Errorf("scripts are for Oracle, and its target is on %s", own.Dialect)
 	case p.Group != "":
 		return errors.New("foreign keys put it in one transaction with other mappings; say together: false")
+	case p.Watermark != nil && p.Watermark.Once:
+		return errors.New("a script keeps no watermark, so with no key it would load all rows again")
 	}
 	for _, step := range p.Steps {
-		if err := stepRefusal(p, &step); err != nil && step.When.Path != plan.Direct {
+		if err := stepRefusal(p, &step); err != nil && isScripted(&step) {
 			return err
 		}
 	}
@@ -126,6 +128,9 @@ func (s *script) heading() {
 	s.line("-- Mapping %s loads %s.", oneLine(p.Name), oneLine(p.Target.Label))
 	s.line("-- Connect as the login of %s. The script takes no lock and writes no history,", oneLine(p.Target.Connection))
 	s.line("-- so run it only while km is not loading the same table.")
+	if p.Watermark != nil {
+		s.line("-- It compares all rows: it neither goes by the watermark nor moves it.")
+	}
 	s.line("whenever sqlerror exit failure rollback\nwhenever oserror exit failure rollback")
 	s.line("set define off\nset sqlblanklines on\nset serveroutput on\nset autocommit on\n")
 }

@@ -13,6 +13,9 @@ import (
 
 func (s *script) phase(phase plan.Phase, path plan.Path) {
 	for step := range s.plan.Each(phase, path) {
+		if !isScripted(step) {
+			continue
+		}
 		commit := step.Effect.Commit
 		if commit != nil && !commit.Afterwards {
 			s.beforeCommit(step)
@@ -23,6 +26,12 @@ func (s *script) phase(phase plan.Phase, path plan.Path) {
 		}
 		s.exposes = s.exposes || commit != nil
 	}
+}
+
+// isScripted is false of the steps that need what only km knows. A script reads every row, and relies on no constraint of the source.
+func isScripted(step *plan.Step) bool {
+	_, surveys := step.Action.(plan.ReadWatermark)
+	return !surveys && step.When.Fits(0) && step.When.Path != plan.Direct
 }
 
 func totalBind(counter plan.Counter) string { return ":KM_" + strings.ToUpper(string(counter)) }
@@ -108,6 +117,9 @@ func (s *script) consequences(step *plan.Step) []string {
 	var statements []string
 	if bind := s.rowBinds[step.Name]; bind != "" {
 		statements = append(statements, ":"+bind+" := n;")
+	}
+	if countsSource(step) {
+		statements = append(statements, add(":KM_READ", "n"))
 	}
 	if step.Effect.Counter == plan.WouldDelete {
 		statements = slices.Concat(statements, s.countRows(), s.deleteLimit())

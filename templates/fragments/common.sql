@@ -2,7 +2,8 @@
      module's own fragments, win over these. */}}
 
 {{/* In an LKM: what the source is asked for. Takes a database link, or nothing. */}}
-{{define "source query"}}
+{{define "source query"}}{{include "plain source query" .}}{{end}}
+{{define "plain source query"}}
 select {{getPop "DISTINCT_ROWS"}} {{each "[EXPRESSION] as [ALIAS]" ""}}
 from {{if .}}{{getRemoteFrom .}}{{else}}{{source}}{{end}}
 {{where getFilter}}
@@ -59,9 +60,13 @@ KM_VALUE {{getDataType "DEST_TEXT"}}
 {{define "doubtful keys"}}
 select {{default (key "C0") .}}
 from {{source}}
+{{if and . (not (getPlan "CHANGES_ONLY")) (getPlan "SOURCE_KEY")}}
+where {{keyIsMissing "C0"}} {{if getPlan "MISFITS"}}or KM_REASON is not null{{end}}
+{{else}}
 group by {{key "C0"}}
 having count(*) > 1 or {{keyIsMissing "C0"}}
   {{if getPlan "MISFITS"}}or count(KM_REASON) > 0{{end}}
+{{end}}
 {{end}}
 
 {{define "repeated target keys"}}

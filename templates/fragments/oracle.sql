@@ -151,3 +151,7 @@ nullif(regexp_replace(to_char(sys_extract_utc({{.}}), 'SYYYY-MM-DD HH24:MI:SS.FF
 {{columns "MAP"}}{{if getPlan "MISFITS"}}, KM_REASON, to_char(substr(KM_VALUE, 1, 1000)){{end}}
 {{end}}
 {{end}}
+
+{{define "highest value"}}
+{{$highest := print "max(" .SQL ")"}}{{if contains "TIME ZONE" (upper .Type)}}{{include "read TIMESTAMP WITH TIME ZONE" $highest}}{{else}}{{$highest}}{{end}}
+{{end}}

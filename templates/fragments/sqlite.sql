@@ -49,3 +49,15 @@ where ({{getColList "[COL_NAME] glob '*T*' or [COL_NAME] glob '*Z' or [COL_NAME]
 {{define "before probe"}}(with O as materialized (select 1 from json_each('[1]')) select * from O) cross join{{end}}
 
 {{define "key spellings"}}{{getColList ", " (print . ".[COL_NAME] collate binary as KM_SPELLING_[POS]") ", " "" "UK and CMP"}}{{end}}
+
+{{/* A time may be spelled in several ways, so its number decides. The test of its text lets an index serve, whatever its offset. */}}
+{{define "watermark is"}}
+{{$w := index . 0}}{{$is := index . 1}}{{$bind := index . 2}}
+{{if $w.IsTime}}
+{{$w.SQL}} {{$is}} date({{$bind}}, '{{if hasPrefix ">" $is}}-1{{else}}+2{{end}} days') and julianday({{$w.SQL}}) {{$is}} julianday({{$bind}})
+{{else}}
+{{$w.SQL}} {{$is}} {{$bind}}
+{{end}}
+{{end}}
+{{define "ordered"}}{{if (index . 0).IsTime}}julianday({{index . 1}}){{else}}{{index . 1}}{{end}}{{end}}
+{{define "highest value"}}{{if .IsTime}}strftime('%Y-%m-%d %H:%M:%f', max(julianday({{.SQL}}))){{else}}max({{.SQL}}){{end}}{{end}}

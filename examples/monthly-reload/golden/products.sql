@@ -1,9 +1,11 @@
 -- Mapping products loads dw.products (postgres)
 -- LKM compare: audit-log needs only the rows that differ
 -- IKM audit-log
+-- Reads only the rows written since the last run, while its marks hold
 -- Its expressions and options have the mark 33bf6fbd7cd8
 
 -- == Load data (compare) [prepare, compare, on dw]
+-- Only if the run reads all rows.
 -- Read on shop:
 select products.code as code, products.name as name
 from products products;
@@ -51,14 +53,21 @@ from i$_products S
 where S.IND_UPDATE in ('D', 'I', 'U');
 
 -- #### All of the plan, in running order, with a mark of what km render prints for each
+-- 2e90512d7f6f What km asks about the marks
 -- 46cefb232b83   prepare Create check table
 -- 04b70d7f7799   prepare Look for publications
 -- 88e1dec538ae   prepare Set replica identity
 -- cd51ce33a4fe   prepare Create error table
+-- b831335b56c7   prepare Read the marks
 -- 3fd4cd1e8d29   prepare Drop old work table
 -- b88f177d79de   prepare Create work table
--- 6a245d03af9a   prepare Load data (compare)
--- e78c4590ea58   prepare Load data
+-- 8d299e2dac87   prepare Load data (compare)
+-- 7289125a40a5   prepare Load data
+-- 8edbf0ba42b8   prepare Load changed rows
+-- 8c8bc3441c75   prepare Compare keys
+-- 19c8efc4550d   prepare Compare keys
+-- 0427e4a8f55a   prepare Load vanished keys
+-- b1082df0a93b   prepare Load missed rows
 -- 8f3091c407c7   prepare Analyze work table
 -- b747e9ce35f1   prepare Check target key
 -- b6bd82dd1917   prepare Drop old flow table

@@ -1,6 +1,7 @@
 -- Mapping sales loads dw.sales (postgres)
 -- LKM sql-to-sql: partition-exchange does not say "accepts: changes"
 -- IKM partition-exchange
+-- Reads all rows: sql-to-sql loads every row
 -- Its expressions and options have the mark 2a55e9695d49
 -- scope: (sold_on >= date '2027-01-01' and sold_on < date '2027-02-01')
 

@@ -81,7 +81,7 @@ func queriesOf(p *plan.Plan) []probed {
 			queries = append(queries, probed{action.Statement, "1"})
 		case plan.Execute:
 			insert, err := sqlscan.Parse(p.Connections[action.Connection].Dialect, action.SQL)
-			if err == nil && step.Effect.Reads && insert.Kind == sqlscan.Insert {
+			if err == nil && (step.Effect.Reads || step.Review.HoldsSource) && insert.Kind == sqlscan.Insert {
 				action.SQL = insert.InsertedQuery()
 				queries = append(queries, probed{action.Statement, "1"})
 			}

@@ -119,6 +119,7 @@ func (s *Sandbox) Admit(plans ...*plan.Plan) (err error) {
 		}
 	}
 	for _, p := range plans {
+		p.DropMarks() // they are about the real tables
 		for name, c := range p.Connections {
 			if p.Connections[name], err = s.Connection(c); err != nil {
 				return err

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,7 @@ type Sync struct {
 	IKM                  string
 	Options              []string // NAME=VALUE
 	Create               bool
+	Watermark, Overlap   string
 
 	files  fstest.MapFS
 	tables []string // as found, with their schemas where they were given
@@ -153,6 +155,9 @@ func (s *Sync) mapping(source, target km.TableRef) []byte {
 	text := fmt.Sprintf("source: %s\ntarget: %s\nikm: %s\n", yamlText(source.String()), yamlText(target.String()), yamlText(s.IKM))
 	if s.Create {
 		text += "create: true\n"
+	}
+	if s.Watermark != "" || s.Overlap != "" {
+		text += fmt.Sprintf("watermark: {column: %s, overlap: %s}\n", yamlText(s.Watermark), yamlText(cmp.Or(s.Overlap, "0")))
 	}
 	var key, options []string
 	for _, column := range s.Key {

@@ -3,6 +3,7 @@ package main
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 )
@@ -66,6 +67,9 @@ func (c churn) yesterday(t table) lines { return c.before(t, kept, updated, dele
 
 func (c churn) today(t table) lines { return c.generate(t, true, []fate{kept, updated, added}) }
 
+// written returns the rows that were updated or added.
+func (c churn) written(t table) lines { return c.generate(t, true, []fate{updated, added}) }
+
 // before returns some of the rows as they were yesterday.
 func (c churn) before(t table, fates ...fate) lines { return c.generate(t, false, fates) }
 
@@ -74,7 +78,7 @@ func (c churn) generate(t table, withUpdates bool, fates []fate) lines {
 		var line []byte
 		for id := 1; id <= c.rows+c.added; id++ {
 			if fate := c.fateOf(id); slices.Contains(fates, fate) {
-				if line = t.appendRow(line[:0], id, withUpdates && fate == updated); !yield(line) {
+				if line = t.appendRow(line[:0], id, withUpdates && fate == updated, withUpdates && fate != kept); !yield(line) {
 					return
 				}
 			}
@@ -82,8 +86,8 @@ func (c churn) generate(t table, withUpdates bool, fates []fate) lines {
 	}
 }
 
-func (t table) appendRow(line []byte, id int, isUpdated bool) []byte {
-	seed, changed := mix(xxh3.HashString(t.name)+uint64(id)), -1
+func (t table) appendRow(line []byte, id int, isUpdated, isFresh bool) []byte {
+	seed, changed := mix(xxh3.HashString(strings.TrimSuffix(t.name, sourceSuffix))+uint64(id)), -1
 	if isUpdated {
 		changed = t.columnToUpdate(id, seed)
 	}
@@ -91,6 +95,9 @@ func (t table) appendRow(line []byte, id int, isUpdated bool) []byte {
 		value := c.value(id, mix(seed+uint64(i)))
 		for r, old := mix(seed), value; i == changed && value == old; r = mix(r) {
 			value = c.value(id, r)
+		}
+		if isFresh && c.name == t.stamp {
+			value = lastNight
 		}
 		line = append(append(line, value...), '\t')
 	}

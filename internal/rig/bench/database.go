@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -16,6 +17,8 @@ type database interface {
 	create(ctx context.Context, statements []string) error
 	// fill loads tables and leaves them with statistics, as tables long in use are.
 	fill(ctx context.Context, tables []table, rows func(table) lines) error
+	// change deletes some rows and writes others, as a day's work does.
+	change(ctx context.Context, tables []table, gone, written func(table) lines) error
 	checksums(ctx context.Context, selections []selection) ([]checksum, error)
 	// save keeps the present state for restore.
 	save(ctx context.Context) error
@@ -67,4 +70,25 @@ func checksumOf(rows lines) checksum {
 		c.add(line)
 	}
 	return c
+}
+
+// changeEach deletes children first and writes parents first. apply fills a temporary table like another, and runs a statement.
+func changeEach(tables []table, gone, written func(table) lines, apply func(temporary string, like table, rows lines, sql string) error) error {
+	for _, t := range slices.Backward(tables) {
+		deletes, _ := t.changing()
+		if err := apply("gone", t, gone(t), deletes); err != nil {
+			return err
+		}
+	}
+	for _, t := range tables {
+		_, writes := t.changing()
+		if err := apply("written", t, written(t), writes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func temporaryLike(name string, t table) string {
+	return fmt.Sprintf("create temporary table %s as select * from %s limit 0", name, t.name)
 }

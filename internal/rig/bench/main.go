@@ -26,13 +26,13 @@ type suite struct {
 
 func allSuites() []suite {
 	return []suite{
-		{name: "sync", about: "One table of 20 columns, between two PostgreSQL servers.", scenarios: syncSuite},
+		{name: "sync", about: "One table of 20 columns, between two PostgreSQL servers and on one.", scenarios: syncSuite},
 		{name: "shapes", about: "Other databases, tables and amounts of change; 1% churn unless stated.", scenarios: shapesSuite},
 		{name: "modules", about: "Every built-in IKM, and the cost of a sequence.", scenarios: modulesSuite},
 		{name: "night", about: "Many small tables, tied by foreign keys into groups of ten.", scenarios: nightSuite},
 		{name: "distant", about: "The same with 5 ms added to each round trip; only when named.", scenarios: distantSuite, onRequest: true},
 		{name: "offline", about: "Large projects, large dictionaries and a very wide table.", scenarios: offlineSuite},
-		{name: "scale", about: "1% churn at the rows and at ten times as many; only when named.", scenarios: scaleSuite, onRequest: true},
+		{name: "scale", about: "1% churn, and a watermark, at the rows and at ten times as many; only when named.", scenarios: scaleSuite, onRequest: true},
 	}
 }
 

@@ -29,6 +29,14 @@ type ingredients struct {
 func (t *transfer) odi() contender   { return t.byRecipe("ODI recipe", odiRecipe) }
 func (t *transfer) merge() contender { return t.byRecipe("COPY + MERGE", mergeRecipe) }
 
+// plainCopy fills an empty target as fast as PostgreSQL can.
+func (t *transfer) plainCopy() contender {
+	table := t.tables[0].name
+	line := t.source.(postgresDatabase).psql("-c", "copy "+table+" to stdout (format binary)") + " | " +
+		t.target.(postgresDatabase).psql("-c", "copy "+table+" from stdin (format binary)")
+	return contender{name: "COPY alone", command: []string{"sh", "-c", line}}
+}
+
 // byRecipe runs a recipe table by table. All tables share one connection to
 // each server, so that the recipe does not pay for starting psql again and again.
 func (t *transfer) byRecipe(name, recipe string) contender {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/zeebo/xxh3"
 
 	"km/internal/rig/distance"
 	"km/internal/rig/testdb"
@@ -75,7 +76,7 @@ func (d postgresDatabase) number(ctx context.Context, query string) (n int, err 
 }
 
 func (d postgresDatabase) create(ctx context.Context, statements []string) error {
-	if err := d.maintenance().exec(ctx, "create database "+d.name); err != nil {
+	if err := d.maintenance().exec(ctx, "create database "+d.name+d.sameOID()); err != nil {
 		return err
 	}
 	return d.exec(ctx, append([]string{"create extension pg_prewarm"}, statements...)...)
@@ -88,7 +89,21 @@ func (d postgresDatabase) fill(ctx context.Context, tables []table, rows func(ta
 				return err
 			}
 		}
-		return conn.Exec(ctx, "vacuum (freeze, analyze)").Close()
+		return conn.Exec(ctx, "vacuum analyze").Close()
+	})
+}
+
+func (d postgresDatabase) change(ctx context.Context, tables []table, gone, written func(table) lines) error {
+	return d.connected(ctx, func(conn *pgconn.PgConn) error {
+		return changeEach(tables, gone, written, func(temporary string, like table, rows lines, sql string) error {
+			if err := conn.Exec(ctx, temporaryLike(temporary, like)).Close(); err != nil {
+				return err
+			}
+			if err := copyIn(ctx, conn, temporary, rows); err != nil {
+				return err
+			}
+			return conn.Exec(ctx, sql+"; drop table "+temporary).Close()
+		})
 	})
 }
 
@@ -130,6 +145,12 @@ func (s rowSummer) Write(row []byte) (int, error) {
 
 func (d postgresDatabase) saved() string { return d.name + "_start" }
 
+// sameOID makes a restored database the very one that was saved, to km's marks too.
+func (d postgresDatabase) sameOID() string {
+	const billion = 1_000_000_000
+	return fmt.Sprint(" oid ", billion+xxh3.HashString(d.name)%billion)
+}
+
 func cloning(from, to string) string {
 	return "create database " + to + " template " + from + " strategy file_copy"
 }
@@ -141,11 +162,11 @@ func (d postgresDatabase) save(ctx context.Context) error {
 }
 
 func (d postgresDatabase) restore(ctx context.Context) error {
-	return d.maintenance().exec(ctx, dropping(d.name), cloning(d.saved(), d.name))
+	return d.maintenance().exec(ctx, dropping(d.name), cloning(d.saved(), d.name)+d.sameOID())
 }
 
 func (d postgresDatabase) restoreLine() string {
-	return d.maintenance().psql("-c", dropping(d.name), "-c", cloning(d.saved(), d.name))
+	return d.maintenance().psql("-c", dropping(d.name), "-c", cloning(d.saved(), d.name)+d.sameOID())
 }
 
 func (d postgresDatabase) warm(ctx context.Context) error {

@@ -43,13 +43,13 @@ func (l *lab) runKM(ctx context.Context, project string, arguments ...string) er
 }
 
 // writeProject writes one mapping: for the one table, or a wildcard for several.
-func (t *transfer) writeProject(dir string, source database, settings string) error {
+func (t *transfer) writeProject(dir, settings string) error {
 	target := t.tables[0].name
 	if len(t.tables) > 1 {
 		target = "*"
 	}
 	return writeFiles(dir, map[string]string{
-		km.ProjectFile:       projectFile(source.url(), t.target.url()),
+		km.ProjectFile:       projectFile(t.source.url(), t.target.url()),
 		"mappings/load.yaml": mappingFile(t.sourceName(target), target, t.module.settings+"\n"+settings),
 	})
 }
@@ -58,7 +58,7 @@ func (t *transfer) writeProject(dir string, source database, settings string) er
 func (t *transfer) project(settings string) (string, step) {
 	dir := t.lab.newPath(t.name)
 	return dir, func(ctx context.Context) error {
-		if err := t.writeProject(dir, t.from(), settings); err != nil {
+		if err := t.writeProject(dir, settings); err != nil {
 			return err
 		}
 		if err := t.lab.runKM(ctx, dir, "reverse", "src"); err != nil {
@@ -70,6 +70,8 @@ func (t *transfer) project(settings string) (string, step) {
 
 // km is `km run` with default settings.
 func (t *transfer) km() contender { return t.kmWith("km", "") }
+
+func (t *transfer) kmInFull() contender { return t.kmWith("km --full", "", "--full") }
 
 // kmWith is `km run` with more lines in the mapping, or with flags.
 func (t *transfer) kmWith(name, settings string, flags ...string) contender {

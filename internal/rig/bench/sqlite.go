@@ -51,6 +51,22 @@ func (d sqliteDatabase) fill(ctx context.Context, tables []table, rows func(tabl
 	})
 }
 
+func (d sqliteDatabase) change(ctx context.Context, tables []table, gone, written func(table) lines) error {
+	return d.inTransaction(ctx, func(tx *sql.Tx) error {
+		return changeEach(tables, gone, written, func(temporary string, like table, rows lines, statement string) error {
+			if _, err := tx.Exec(temporaryLike(temporary, like)); err != nil {
+				return err
+			}
+			like.name = temporary
+			if err := insertAll(tx, like, rows); err != nil {
+				return err
+			}
+			_, err := tx.Exec(statement + "; drop table " + temporary)
+			return err
+		})
+	})
+}
+
 func insertAll(tx *sql.Tx, t table, rows lines) error {
 	insert, err := tx.Prepare(fmt.Sprintf("insert into %s values (?%s)", t.name, strings.Repeat(", ?", len(t.columns)-1)))
 	if err != nil {

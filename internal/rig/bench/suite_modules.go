@@ -62,7 +62,11 @@ func modulesSuite(l *lab) []scenario {
 	for _, m := range builtInModules() {
 		for _, s := range []start{empty, yesterday} {
 			t := l.newTransfer(m.name+", "+string(s), w, l.onTargetServer, s, m)
-			scenarios = append(scenarios, t.scenario(t.km(), t.goAPI()))
+			contenders := []contender{t.km(), t.goAPI()}
+			if s == yesterday {
+				contenders = append(contenders, t.kmInFull())
+			}
+			scenarios = append(scenarios, t.scenario(contenders...))
 		}
 	}
 	return append(scenarios, sequenceScenario(l))

@@ -13,8 +13,8 @@ func shapesSuite(l *lab) []scenario {
 	shape := func(name string, w *workload, to engine) scenario {
 		t := l.newTransfer(name, w, to, yesterday, syncModule())
 		contenders := []contender{t.km(), t.kmWith("km, sql-to-sql", "lkm: sql-to-sql")}
-		if isPostgres(t.from()) && isPostgres(t.target) {
-			contenders = append(contenders, t.odi())
+		if isPostgres(t.source) && isPostgres(t.target) {
+			contenders = append(contenders, t.kmInFull(), t.odi())
 		}
 		return t.scenario(contenders...)
 	}
@@ -22,7 +22,8 @@ func shapesSuite(l *lab) []scenario {
 		shape("SQLite to SQLite", inSQLite, l.inSQLite),
 		shape("SQLite to PostgreSQL", inSQLite, l.onTargetServer),
 		shape("PostgreSQL to SQLite", onServer(usual, queueTable()), l.inSQLite),
-		shape("one server", newWorkload(nil, usual, queueTable()), l.onTargetServer),
+		shape("one SQLite file", newWorkload(nil, usual, queueTable()), l.inSQLite),
+		shape("32 partitions", onServer(usual, partitionedTable()), l.onTargetServer),
 		shape("50% churn", onServer(churnOf(rows, 50), queueTable()), l.onTargetServer),
 		shape("95% new", onServer(mostlyNew, queueTable()), l.onTargetServer),
 		shape("random text key", onServer(usual, textKeyTable()), l.onTargetServer),

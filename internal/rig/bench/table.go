@@ -23,7 +23,12 @@ type table struct {
 	key     []string
 	// parent is the table that the column parent_id refers to, or "".
 	parent string
+	// stamp, unless "", is an indexed column that is set to lastNight in each row that is written.
+	stamp      string
+	partitions int // in PostgreSQL
 }
+
+const lastNight = "2025-01-01 03:00:00"
 
 func (t table) columnNames() []string {
 	names := make([]string, len(t.columns))
@@ -49,6 +54,16 @@ func (t table) ddl() []string {
 	if t.parent != "" {
 		parts = append(parts, "foreign key (parent_id) references "+t.parent+" (id)")
 		indexes = append(indexes, fmt.Sprintf("create index %s_parent on %[1]s (parent_id)", t.name))
+	}
+	if t.stamp != "" {
+		indexes = append(indexes, fmt.Sprintf("create index %s_stamp on %[1]s (%s)", t.name, t.stamp))
+	}
+	if t.partitions > 0 {
+		for i := range t.partitions {
+			const partition = "create table %s_%d partition of %[1]s for values with (modulus %[3]d, remainder %[2]d)"
+			indexes = append(indexes, fmt.Sprintf(partition, t.name, i, t.partitions))
+		}
+		return append([]string{fmt.Sprintf("create table %s (%s) partition by hash (id)", t.name, strings.Join(parts, ", "))}, indexes...)
 	}
 	return append([]string{fmt.Sprintf("create table %s (%s)", t.name, strings.Join(parts, ", "))}, indexes...)
 }
@@ -106,6 +121,26 @@ func textKeyTable() table {
 	t.key = []string{"code"}
 	t.columns[0] = column{"code", "varchar(40) not null", func(id int, r uint64) string { return fmt.Sprintf("%016x-%d", r, id) }}
 	return t
+}
+
+func partitionedTable() table {
+	t := queueTable()
+	t.partitions = 32
+	return t
+}
+
+func stampedTable() table {
+	t := queueTable().with(moment("changed_at"))
+	t.stamp = "changed_at"
+	return t
+}
+
+// changing returns the statements that delete and write the rows in the tables gone and written.
+func (t table) changing() (deletes, writes string) {
+	key, columns := strings.Join(t.key, ", "), strings.Join(t.columnNames(), ", ")
+	return fmt.Sprintf("delete from %s where (%s) in (select %[2]s from gone)", t.name, key),
+		fmt.Sprintf("insert into %s select * from written where true on conflict (%s) do update set (%s) = (%s)",
+			t.name, key, columns, joining(", ")("excluded.@", t.columnNames()))
 }
 
 // manyColumnTable has values so short that a thousand of them fit into a page of PostgreSQL.

@@ -24,39 +24,28 @@ func (l *lab) onDistantTarget(title string) database {
 }
 func (l *lab) inSQLite(title string) database { return sqliteDatabase{l.newPath(title) + ".db"} }
 
-// workload is a source that holds today's rows. Several transfers may read it.
+// workload is some source tables, and how they change.
 type workload struct {
 	tables []table // parents first
 	churn  churn
-	// engine and source are nil where the source tables live in the target's database.
+	// engine is nil where the source tables live in the target's database.
 	engine engine
-	source database
-	create step
 	// extensions are statements that a contender needs in the source and in the target.
 	extensions []string
 }
 
 func newWorkload(e engine, c churn, tables ...table) *workload {
-	w := &workload{tables: tables, churn: c, engine: e}
-	if e == nil {
-		return w
-	}
-	w.source = e("source")
-	w.create = once(func(ctx context.Context) error {
-		if err := w.source.create(ctx, slices.Concat(w.extensions, ddlOf(tables))); err != nil {
-			return err
-		}
-		return w.source.fill(ctx, tables, c.today)
-	})
-	return w
+	return &workload{tables: tables, churn: c, engine: e}
 }
 
 func (w *workload) local() bool { return w.engine == nil }
 
+const sourceSuffix = "_source"
+
 // sourceName is the name of the source table for a target table.
 func (w *workload) sourceName(target string) string {
 	if w.local() {
-		return target + "_source"
+		return target + sourceSuffix
 	}
 	return target
 }
@@ -73,25 +62,21 @@ const (
 // transfer is the job of bringing a target in step with a workload.
 type transfer struct {
 	*workload
-	lab    *lab
-	name   string
-	start  start
-	module module
-	target database
+	lab            *lab
+	name           string
+	start          start
+	module         module
+	source, target database
 
 	expected []expectation
 }
 
 func (l *lab) newTransfer(name string, w *workload, to engine, s start, m module) *transfer {
-	return &transfer{workload: w, lab: l, name: name, start: s, module: m, target: to(name)}
-}
-
-// from is the database that holds the source tables.
-func (t *transfer) from() database {
-	if t.local() {
-		return t.target
+	t := &transfer{workload: w, lab: l, name: name, start: s, module: m, target: to(name)}
+	if t.source = t.target; !w.local() {
+		t.source = w.engine("source")
 	}
-	return t.source
+	return t
 }
 
 func (t *transfer) scenario(contenders ...contender) scenario {
@@ -102,11 +87,11 @@ func (t *transfer) scenario(contenders ...contender) scenario {
 	return scenario{
 		name: t.name, size: size, contenders: contenders, restoreLine: t.target.restoreLine(),
 		setUp: func(ctx context.Context) error {
-			return inOrder(ctx, t.create, t.createTarget, t.runEarlier, t.fillLocalSource, t.fillTarget, t.target.save, t.expect)
+			return inOrder(ctx, t.createTarget, t.createSource, t.runEarlier, t.changeSource, t.target.save, t.expect)
 		},
-		restore:  func(ctx context.Context) error { return inOrder(ctx, t.target.restore, t.from().warm, t.target.warm) },
+		restore:  func(ctx context.Context) error { return inOrder(ctx, t.target.restore, t.source.warm, t.target.warm) },
 		verify:   t.verify,
-		tearDown: t.target.drop,
+		tearDown: t.dropBoth,
 	}
 }
 
@@ -125,56 +110,59 @@ func (t *transfer) targetTables() []table {
 func (t *transfer) createTarget(ctx context.Context) error {
 	statements := slices.Concat(t.extensions, ddlOf(t.targetTables()), t.module.indexes)
 	if t.local() {
-		statements = append(statements, t.localSource().ddl()...)
+		statements = append(statements, ddlOf(t.sourceTables())...)
 	}
 	return t.target.create(ctx, statements)
 }
 
-// localSource is the one source table of a local workload.
-func (t *transfer) localSource() table {
-	source := t.tables[0]
-	source.name = t.sourceName(source.name)
-	return source
-}
-
-func (t *transfer) fillLocalSource(ctx context.Context) error {
-	if !t.local() {
-		return nil
+func (t *transfer) sourceTables() []table {
+	tables := slices.Clone(t.tables)
+	for i := range tables {
+		tables[i].name = t.sourceName(tables[i].name)
 	}
-	return t.target.fill(ctx, []table{t.localSource()}, func(table) lines { return t.churn.today(t.tables[0]) })
+	return tables
 }
 
-// runEarlier runs km while all tables are still empty. That leaves km's own
-// tables in the target, as they would be on any night but the first.
+func (t *transfer) createSource(ctx context.Context) error {
+	if !t.local() {
+		if err := t.source.create(ctx, slices.Concat(t.extensions, ddlOf(t.tables))); err != nil {
+			return err
+		}
+	}
+	if t.start == yesterday {
+		return t.source.fill(ctx, t.sourceTables(), t.churn.yesterday)
+	}
+	return t.source.fill(ctx, t.sourceTables(), t.churn.today)
+}
+
+// runEarlier has km fill the target, as it would have on an earlier night.
 func (t *transfer) runEarlier(ctx context.Context) error {
 	if t.start == empty {
 		return nil
 	}
-	dir := t.lab.newPath("earlier run")
-	runFrom := func(source database) error {
-		if err := t.writeProject(dir, source, ""); err != nil {
-			return err
-		}
-		return t.lab.runKM(ctx, dir, "run")
-	}
-	if t.local() {
-		return runFrom(t.target)
-	}
-	blank := t.engine("blank")
-	if err := blank.create(ctx, ddlOf(t.tables)); err != nil {
+	dir, setUp := t.project("")
+	if err := setUp(ctx); err != nil {
 		return err
 	}
-	return errors.Join(runFrom(blank), blank.drop(ctx))
+	if err := t.lab.runKM(ctx, dir, "run"); err != nil {
+		return err
+	}
+	return t.target.fill(ctx, nil, nil) // what autovacuum would have done since
 }
 
-func (t *transfer) fillTarget(ctx context.Context) error {
-	switch t.start {
-	case yesterday:
-		return t.target.fill(ctx, t.targetTables(), t.churn.yesterday)
-	case today:
-		return t.target.fill(ctx, t.targetTables(), t.churn.today)
+func (t *transfer) changeSource(ctx context.Context) error {
+	if t.start != yesterday {
+		return nil
 	}
-	return nil
+	gone := func(source table) lines { return t.churn.before(source, deleted) }
+	return t.source.change(ctx, t.sourceTables(), gone, t.churn.written)
+}
+
+func (t *transfer) dropBoth(ctx context.Context) error {
+	if t.local() {
+		return t.target.drop(ctx)
+	}
+	return errors.Join(t.source.drop(ctx), t.target.drop(ctx))
 }
 
 // expectation is what a part of the target has to hold after a run.
@@ -189,7 +177,7 @@ func (t *transfer) expect(ctx context.Context) error {
 	for _, table := range t.tables {
 		selections = append(selections, selection{t.sourceName(table.name), table.columnNames(), everyRow})
 	}
-	sums, err := t.from().checksums(ctx, selections)
+	sums, err := t.source.checksums(ctx, selections)
 	if err != nil {
 		return err
 	}

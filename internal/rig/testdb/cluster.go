@@ -23,6 +23,7 @@ type Postgres struct {
 	Port int
 
 	password string
+	restart  func() error
 	server   *exec.Cmd
 	exited   chan struct{}
 }
@@ -56,6 +57,7 @@ func StartPostgres(dir string, settings ...string) (*Postgres, error) {
 	if output, err := initdb.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("initdb: %w\n%s", err, output)
 	}
+	p.restart = func() error { return p.listen(dir, owner, settings) }
 	// Another process may take the free port before the server does.
 	for range 3 {
 		if err = p.start(dir, owner, settings); err == nil {
@@ -94,7 +96,16 @@ func (p *Postgres) start(dir string, owner *syscall.SysProcAttr, settings []stri
 	}
 	p.Port = listener.Addr().(*net.TCPAddr).Port
 	listener.Close()
+	return p.listen(dir, owner, settings)
+}
 
+// Restart stops the server as a crash would, and starts it again on its port.
+func (p *Postgres) Restart() error {
+	p.Stop()
+	return p.restart()
+}
+
+func (p *Postgres) listen(dir string, owner *syscall.SysProcAttr, settings []string) error {
 	log, err := os.Create(filepath.Join(dir, "server.log"))
 	if err != nil {
 		return err

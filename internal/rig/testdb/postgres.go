@@ -41,15 +41,34 @@ var sharedPostgres = sync.OnceValues(func() (*postgresPool, error) {
 	return &postgresPool{cluster: cluster}, nil
 })
 
-func newPostgres(t testing.TB) *Database {
+// NewCluster starts a PostgreSQL server for one test alone.
+func NewCluster(t testing.TB) *Postgres {
 	t.Helper()
-	pool, err := sharedPostgres()
+	dir, err := os.MkdirTemp("", "km-postgres-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	cluster, err := StartPostgres(dir, "fsync=off", "autovacuum=off", "jit=off")
+	skipIfMissing(t, err)
+	t.Cleanup(cluster.Stop)
+	return cluster
+}
+
+func skipIfMissing(t testing.TB, err error) {
+	t.Helper()
 	if errors.Is(err, ErrNoPostgres) {
 		Missing(t, "PostgreSQL's initdb and postgres programs (Debian: apt install postgresql)")
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func newPostgres(t testing.TB) *Database {
+	t.Helper()
+	pool, err := sharedPostgres()
+	skipIfMissing(t, err)
 	name, err := pool.take()
 	if err != nil {
 		t.Fatal(err)

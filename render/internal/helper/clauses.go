@@ -55,11 +55,31 @@ func (s *Scope) getSourceQuery() (string, error) {
 	return s.engine.Include(inLKM, sourceQuery)
 }
 
+func (s *Scope) getSourceRows(which string) (string, error) {
+	inLKM := *s
+	inLKM.Module, inLKM.Load = s.LKM, s.currentLoad()
+	switch which {
+	case "all":
+		inLKM.Window = Window{}
+	case "unchanged":
+		inLKM.Window.Condition = Outside(s.Window.Condition)
+	default:
+		return "", fmt.Errorf(`the rows are "all" or "unchanged", not %q`, which)
+	}
+	return s.engine.Include(inLKM, sourceQuery)
+}
+
+// Outside is true where a condition is false or NULL.
+func Outside(condition string) string { return "case when " + condition + " then 0 else 1 end = 1" }
+
 func (s *Scope) getFilter(...int) string {
 	var conditions []string
 	switch {
 	case s.Load != nil:
 		conditions = s.Load.Filters
+		if s.engine.Included.Asked |= plan.Narrowed; s.Window.Load == s.Load && s.Window.Condition != "" {
+			conditions = append(slices.Clip(conditions), "("+s.Window.Condition+")")
+		}
 	case s.Module == s.CKM && s.Static && s.Written.Scoped():
 		conditions = []string{s.Scope}
 	case s.Module == s.CKM && !s.Static && s.Earlier.FlowHasFlags:

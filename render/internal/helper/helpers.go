@@ -69,6 +69,8 @@ func (s *Scope) helpers() []helper {
 			doc: "The mapping's scope as a condition on the target's columns, or `1 = 1`."},
 		{name: "getSourceQuery", function: s.getSourceQuery, example: `getSourceQuery | splitList "\n" | rest | first`,
 			doc: "The whole query that the LKM asks the source."},
+		{name: "getSourceRows", usage: "WHICH", function: s.getSourceRows, example: `getSourceRows "all" | splitList "\n" | rest | first`,
+			doc: "The same for `all` rows, or the `unchanged` ones, in the form of a step that is NARROWED."},
 		{name: "where", usage: "CONDITION…", function: s.where, example: `where getScope ""`,
 			doc: "A WHERE clause of the conditions that are not empty, or nothing."},
 		{name: "allOf", usage: "CONDITION…", function: s.allOf, example: `allOf "" "A = 1"`, doc: "The same without the word WHERE."},

@@ -130,6 +130,13 @@ var planFacts = []planFact{
 		return s.currentLoad().ThroughKM
 	}},
 	{"CHANGES_ONLY", "the C$ table holds only rows that differ, and the keys that vanished", func(s *Scope) bool { return s.Comparing }},
+	{"WANTS_VANISHED", "in an LKM: a step of the IKM reads those keys", func(s *Scope) bool { return s.Earlier.WantsVanished }},
+	{"ONE_TABLE", "the source is a single stored table, which costs little to read again", func(s *Scope) bool {
+		return s.currentLoad().IsOneTable()
+	}},
+	{"NARROWED", "in an LKM: getFilter holds the window of a watermark. A step that asks has two forms, and the run picks one",
+		func(s *Scope) bool { return s.knows(plan.Narrowed) }},
+	{"SOURCE_KEY", "a constraint of the source keeps the key unique. Likewise", func(s *Scope) bool { return s.knows(plan.SourceKey) }},
 	{"MISFITS", "rows can carry KM_REASON and KM_VALUE, for a value that did not fit", (*Scope).hasMisfits},
 	{"FULL_RELOAD", "the IKM removes every row in scope and loads them all again, as under DELETE_ALL or TRUNCATE", func(s *Scope) bool {
 		return s.Reloads
@@ -155,6 +162,11 @@ var planFacts = []planFact{
 	{"DELETES_FIRST", "in a CKM: deletes come before updates and inserts", func(s *Scope) bool { return s.Earlier.DeletesFirst }},
 	{"DELETES_FREE", "in a CKM: other rows can take the unique values of a D row, since it is deleted first or gives them up",
 		func(s *Scope) bool { return s.Earlier.DeletesFree }},
+}
+
+func (s *Scope) knows(c plan.Circumstances) bool {
+	s.engine.Included.Asked |= c
+	return s.Known&c != 0
 }
 
 func (s *Scope) hasMisfits() bool {

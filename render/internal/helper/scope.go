@@ -7,6 +7,7 @@ import (
 
 	"km/internal/base/sqlscan"
 	"km/km"
+	"km/km/plan"
 	"km/km/schema"
 	"km/render/internal/resolve"
 	"km/render/internal/templating"
@@ -23,12 +24,21 @@ type Scope struct {
 	// Elsewhere, if set, is the connection that the text is for, in place of the target's or the source's.
 	Elsewhere *km.Connection
 	Earlier   Earlier
+	// Known is the circumstances that this form of a step is for, and Window what it adds to the filter of a load.
+	Known  plan.Circumstances
+	Window Window
 	// ParentFlows lists the flow tables whose rows reach a foreign key's parent in this transaction.
 	ParentFlows func(*schema.ForeignKey) []ParentFlow
 	// SiblingFlows lists the flow tables of the other mappings that feed the target by scope in this transaction.
 	SiblingFlows func() []string
 
 	engine *Engine
+}
+
+// Window is a condition on the rows of one load.
+type Window struct {
+	Load      *resolve.Load
+	Condition string
 }
 
 // Earlier is what the steps that were rendered before this one do.
@@ -38,6 +48,7 @@ type Earlier struct {
 	DeletesFirst                   bool // deletes are the first write of the apply phase
 	DeletesFree, UpdatesFree       bool // other rows can take the unique values that a D row, or a U row, had
 	Deletes                        bool // rows that the source lacks leave the target, or are marked
+	WantsVanished                  bool // a step of the IKM reads the keys that only the target has
 }
 
 // ParentFlow is a flow table whose rows reach a foreign key's parent in the same transaction.
@@ -70,6 +81,8 @@ type Engine struct {
 type Included struct {
 	SourceQuery bool
 	FromProject bool // one was written in the project's own files
+	// Asked is the circumstances under which the text might be another.
+	Asked plan.Circumstances
 }
 
 // NewEngine returns an Engine that has parsed nothing yet.

@@ -19,26 +19,28 @@ func (m *resolver) readDeclarations() {
 		m.Declared = *m.setting.Declared
 		return
 	}
-	holds := func(module *km.Module, condition km.Text, otherwise bool) bool {
-		if !condition.Stated() {
-			return otherwise
-		}
-		text, err := m.setting.Render(&m.Mapping, module, templating.AsCondition(condition), nil)
-		problem, _ := errors.AsType[km.Problem](err)
-		if problem.Code == km.CodeUndeclaredOption && condition.Pos.File != module.Pos.File {
-			return otherwise // the module has removed the option that its parent asks about
-		}
-		m.problems.Add(condition.Pos, err)
-		return text != ""
-	}
 	ikm := m.IKM.Declares
 	m.Declared = Declared{
-		Reloads:       holds(m.IKM, ikm.Reloads, m.ReloadOption() != ""),
-		Appends:       holds(m.IKM, ikm.Appends, false),
-		Recycles:      holds(m.IKM, ikm.Recycles, m.optionIs("RECYCLE_ERRORS", "true", "1")),
-		NeedsEveryRow: holds(m.IKM, ikm.NeedsEveryRow, m.optionIs("DETECTION_STRATEGY", "NONE")),
-		InDatabase:    holds(m.LKM, m.LKM.Declares.InDatabase, false),
+		Reloads:       m.holds(m.IKM, ikm.Reloads, m.ReloadOption() != ""),
+		Appends:       m.holds(m.IKM, ikm.Appends, false),
+		Recycles:      m.holds(m.IKM, ikm.Recycles, m.optionIs("RECYCLE_ERRORS", "true", "1")),
+		NeedsEveryRow: m.holds(m.IKM, ikm.NeedsEveryRow, m.optionIs("DETECTION_STRATEGY", "NONE")),
+		InDatabase:    m.holds(m.LKM, m.LKM.Declares.InDatabase, false),
 	}
+}
+
+// holds evaluates a module's declaration.
+func (m *resolver) holds(module *km.Module, condition km.Text, otherwise bool) bool {
+	if !condition.Stated() {
+		return otherwise
+	}
+	text, err := m.setting.Render(&m.Mapping, module, templating.AsCondition(condition), nil)
+	problem, _ := errors.AsType[km.Problem](err)
+	if problem.Code == km.CodeUndeclaredOption && condition.Pos.File != module.Pos.File {
+		return otherwise // the module has removed the option that its parent asks about
+	}
+	m.problems.Add(condition.Pos, err)
+	return text != ""
 }
 
 // ReloadOption names the IKM's option that is on and, in ODI, has the target emptied, or returns "".

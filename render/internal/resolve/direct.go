@@ -6,9 +6,6 @@ import (
 
 func (m *resolver) chooseDirect() {
 	m.Direct = m.setting.Scratch == "" && !m.setting.Late && !m.setting.InCircle && m.mayLoadDirectly()
-	if m.Direct && !m.Target.IsUnique(m.Key) {
-		m.SourceKey = m.uniqueInSource()
-	}
 }
 
 // AcceptsDirect reports whether all three modules say that their steps may be left out.
@@ -32,7 +29,7 @@ func (m *resolver) mayLoadDirectly() bool {
 		}
 	}
 	return m.AcceptsDirect() && len(m.Loads) == 1 && len(m.Written.Checks) == 0 && !m.Target.View && !m.Recycles &&
-		(len(m.Key) == 0 || m.Target.IsUnique(m.Key) || m.uniqueInSource() != nil)
+		(len(m.Key) == 0 || m.Target.IsUnique(m.Key) || m.SourceKey != nil)
 }
 
 // uniqueInSource returns the columns of the one source table whose constraint keeps the key unique, or nil.
@@ -40,7 +37,7 @@ func (m *resolver) uniqueInSource() []string {
 	var names []string
 	for _, c := range m.Named(m.Key) {
 		r, plain := c.value.plain()
-		if !plain || len(m.Sources) > 1 || c.Collation != "" || !c.Type.Holds(r.column.Type) {
+		if !plain || len(m.Sources) > 1 || c.Collation != "" || !c.Type.Holds(r.column.Type) && !c.Type.KeepsAsKey(r.column.Type) {
 			return nil
 		}
 		names = append(names, r.column.Name)

@@ -41,6 +41,9 @@ func (e expression) varies() bool {
 // says that the filter lets through all that the mapping owns, and so does deleting whatever else there is.
 func (m *Mapping) ReadsPart(deletes bool) bool {
 	w, texts := m.Written, m.selection()
+	if m.Watermark != nil && m.Watermark.Once {
+		return true
+	}
 	if deletes && !w.Scoped() {
 		return false
 	}

@@ -18,11 +18,11 @@ func (m *resolver) leaveHeirs() {
 		return m.OnlyTarget && schema.Name{Table: heir.Table}.Among(m.Target.Heirs)
 	}
 	for _, s := range m.Sources {
-		s.only = len(s.Table.Heirs) > 0 && (with != nil || slices.ContainsFunc(s.Table.Heirs, inTarget))
+		s.Only = len(s.Table.Heirs) > 0 && (with != nil || slices.ContainsFunc(s.Table.Heirs, inTarget))
 	}
 }
 
 // isUnique is false of a table that is read with its heirs, since its keys do not reach them.
 func (s *Source) isUnique(columns []string) bool {
-	return s.Table.IsUnique(columns) && (s.only || len(s.Table.Heirs) == 0)
+	return s.Table.IsUnique(columns) && (s.Only || len(s.Table.Heirs) == 0)
 }

@@ -36,6 +36,12 @@ type Load struct {
 	from []joined
 }
 
+// IsOneTable reports whether the load reads a single stored table, which costs little to read again.
+func (load *Load) IsOneTable() bool {
+	source := load.from[0].source
+	return len(load.from) == 1 && source != nil && source.Model != nil && !source.Table.View && len(load.GroupBy) == 0 && !load.Distinct
+}
+
 // Reads reports whether a source is in the load's own FROM clause.
 func (load *Load) Reads(source *Source) bool {
 	return slices.ContainsFunc(load.from, func(j joined) bool { return j.source == source })

@@ -38,6 +38,8 @@ type Mapping struct {
 	Options       map[*km.Module]km.Map[km.Scalar]
 	Declared
 	Comparing bool // the LKM leaves unchanged rows out
+	InPlace   bool // and its own SQL does that
+	Watermark *Watermark
 
 	Late bool // see Setting
 	// ScopeFollowsSource is set where a row can come into the scope by an ordinary update.
@@ -48,7 +50,7 @@ type Mapping struct {
 
 	// Direct is set where an empty target can be filled with no work table.
 	Direct bool
-	// SourceKey is set where that relies on a constraint of the source to keep the key unique.
+	// SourceKey is the columns of the one source table whose constraint keeps the key unique, if there is one.
 	SourceKey []string
 }
 

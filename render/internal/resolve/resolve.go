@@ -68,6 +68,7 @@ func (m *resolver) mapColumns() {
 	m.resolveColumns()
 	m.resolveKey()
 	m.planLoads()
+	m.SourceKey = m.uniqueInSource()
 	if m.Written.Scoped() {
 		scope := m.parseTarget(m.Written.Scope)
 		m.Scope = scope.respelled(m.Dialect, true).enclosed()
@@ -83,6 +84,7 @@ func (m *resolver) chooseRoute() {
 	m.checkColumns()
 	m.checkCreated()
 	m.readDeclarations()
+	m.resolveWatermark()
 	m.chooseLKM()
 	m.nameWorkTables()
 }

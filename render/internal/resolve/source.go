@@ -16,11 +16,11 @@ type Source struct {
 	Table      *schema.Table
 	Model      *km.Model // nil for a query
 	Used       []string  // the columns that the mapping reads
+	Only       bool      // its heirs' rows are left out
 
 	name  string // what the mapping's expressions call it
 	query string
 	open  bool // a query with a *: it has whatever column is asked of it
-	only  bool // its heirs' rows are left out
 	join  string
 	on    expression
 	load  *Load // the one that copies it before it is joined, if any
@@ -118,7 +118,7 @@ func (s *Source) relation(link string) string {
 	if s.Model == nil {
 		return "(\n" + s.query + "\n) " + s.Alias
 	}
-	if s.only {
+	if s.Only {
 		return "only " + s.Table.SQL(s.Connection.Dialect) + " " + s.Alias
 	}
 	return s.Table.SQL(s.Connection.Dialect) + link + " " + s.Alias

@@ -86,8 +86,8 @@ func AsCondition(when km.Text) km.Text {
 }
 
 // fragmentFiles lists the files that hold a database's fragments. An earlier one wins.
-func fragmentFiles(d dialect.Dialect) [5]string {
-	return [...]string{string(d), "common", "replay", "vacate", "kept"}
+func fragmentFiles(d dialect.Dialect) [7]string {
+	return [...]string{string(d), "common", "replay", "vacate", "kept", "narrow", "marks"}
 }
 
 // BuiltInFragment returns km's fragment for a database, or else the common one, or nil.

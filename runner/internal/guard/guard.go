@@ -62,6 +62,9 @@ type Guard struct {
 	// HadRows reports whether any of some steps had rows. It is true of none.
 	HadRows func(steps []string) bool
 
+	// InWindow is set where a watermark narrows the run.
+	InWindow bool
+
 	Tally
 }
 
@@ -72,6 +75,7 @@ type Tally struct {
 	Touched bool
 
 	countedRead bool
+	countedAll  bool
 	inScope     *int64 // before the apply phase, once counted
 	replaced    int64  // the deleted rows that left in bulk, for others to take their place
 	allowedLoss int64  // what the bulk steps were found to lose, before the first of them
@@ -83,7 +87,14 @@ type Tally struct {
 func (t *Tally) Wrote() bool { return t.Touched || t.Inserted+t.Updated+t.Deleted > 0 }
 
 // NoteRead books rows that came from the source.
-func (t *Tally) NoteRead(rows int64) { t.Read, t.countedRead = t.Read+rows, true }
+func (t *Tally) NoteRead(rows int64) {
+	if !t.countedAll {
+		t.Read, t.countedRead = t.Read+rows, true
+	}
+}
+
+// NoteAllRead books all the source's rows at once, where the steps will take in only some.
+func (t *Tally) NoteAllRead(rows int64) { t.Read, t.countedRead, t.countedAll = rows, true, true }
 
 // NoteInScope spares counting the rows in scope.
 func (t *Tally) NoteInScope(rows int64) { t.inScope = &rows }

@@ -87,10 +87,13 @@ func (g *Guard) checkRejects(ctx context.Context, replaces bool) error {
 		return nil
 	}
 	read, err := g.rowsRead(ctx)
+	if g.InWindow && g.Limits.MaxRejects.Percent && !g.countedAll && err == nil { // in a quiet night, old rejects may be all that is read
+		read, err = g.Count(ctx, g.Plan.Watermark.CountAll)
+	}
 	if err != nil {
 		return err
 	}
-	passed, err := g.firstPassed(ctx, g.Limits.OnRejects(replaces), g.Rejected, g.rowsRead)
+	passed, err := g.firstPassed(ctx, g.Limits.OnRejects(replaces), g.Rejected, func(context.Context) (int64, error) { return read, nil })
 	if passed == nil || err != nil {
 		return err
 	}

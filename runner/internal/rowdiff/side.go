@@ -47,6 +47,7 @@ type Side struct {
 	partitions []partition // nil while there are too few rows to need them
 	marks      bitset
 	count      int64
+	paired     int64 // the rows that never got here
 
 	offsets []int
 	keys    driver.Batch
@@ -76,10 +77,13 @@ func newSide(layout Layout, keysOnly bool, seed uint64) *Side {
 }
 
 // Count is the number of rows added.
-func (s *Side) Count() int64 { return s.count }
+func (s *Side) Count() int64 { return s.count + s.paired }
 
 // Add takes in a batch, and does not keep it.
 func (s *Side) Add(batch *driver.Batch) error {
+	if batch.Len() == 0 {
+		return nil
+	}
 	first := s.count
 	s.keys.Reset()
 	s.marks.grow(s.count + int64(batch.Len()))
@@ -111,25 +115,29 @@ func (s *Side) Add(batch *driver.Batch) error {
 
 func isNull(row driver.Row, offset int) bool { return row[offset] == 0xff }
 
-func (s *Side) addRow(row driver.Row) {
+// walk finds where a row's values are.
+func (s *Side) walk(row driver.Row) (hasKey, inDoubt bool) {
 	for i, rest := 1, row; i < len(s.offsets); i++ {
 		_, rest = rest.Next()
 		s.offsets[i] = len(row) - len(rest)
 	}
+	hasKey = true
+	for _, f := range s.layout.Key {
+		hasKey = hasKey && !isNull(row, s.offsets[f.Index])
+	}
+	return hasKey, s.layout.Doubt >= 0 && !isNull(row, s.offsets[s.layout.Doubt])
+}
+
+func (s *Side) addRow(row driver.Row) {
+	hasKey, inDoubt := s.walk(row)
 	if s.keysOnly {
 		s.keys.Data = s.key.appendRaw(s.keys.Data, row, s.offsets)
 		s.keys.EndRow()
-	}
-	if s.layout.Doubt >= 0 && !isNull(row, s.offsets[s.layout.Doubt]) {
+	} else if inDoubt || !hasKey {
 		s.marks.set(s.count)
 	}
-	for _, f := range s.layout.Key {
-		if isNull(row, s.offsets[f.Index]) {
-			if !s.keysOnly { // a NULL key matches nothing, so it is neither unchanged nor vanished
-				s.marks.set(s.count)
-			}
-			return
-		}
+	if !hasKey { // it matches nothing, so it is neither unchanged nor vanished
+		return
 	}
 	key := xxh3.Hash128Seed(s.key.bytes(row, s.offsets), s.seed)
 	all := xxh3.Hash128Seed(s.all.bytes(row, s.offsets), s.seed)

@@ -89,6 +89,17 @@ func (s *Set) Source(ctx context.Context, c plan.Connection) (driver.Source, err
 	return b.Source, err
 }
 
+// InOneSnapshot makes the sources be read as of one moment from now on. undo goes back to how they were read before.
+func (s *Set) InOneSnapshot() (undo func(context.Context)) {
+	before := s.snapshots
+	s.snapshots = true
+	return func(ctx context.Context) {
+		if s.snapshots = before; !before {
+			s.EndSnapshots(ctx)
+		}
+	}
+}
+
 // EndSnapshots lets the sources' servers forget the moment that they were read at.
 func (s *Set) EndSnapshots(ctx context.Context) {
 	for _, b := range s.borrowed {

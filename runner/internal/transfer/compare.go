@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -20,6 +22,7 @@ type Differences struct {
 	fit           *converter
 	key           []rowdiff.Field
 	keepsVanished bool
+	onlyKeys      bool
 }
 
 // Compare reads the source and the target at the same time. With keepsVanished, a key that only the target has is a difference.
@@ -30,12 +33,24 @@ func (d *Destination) Compare(ctx context.Context, source, target Query, keepsVa
 		return nil, err
 	}
 	diff := rowdiff.New(sourceLayout, targetLayout)
+	addSource, addTarget, endSource, endTarget := diff.Source.Add, diff.Target.Add, func() {}, func() {}
 	both, reading := errgroup.WithContext(ctx)
-	both.Go(func() error { return target.read(reading, targetFit, diff.Target.Add) })
+	if d.KeysAreUnique {
+		pairing := diff.Pairing()
+		addSource, addTarget, endSource, endTarget = pairing.Source.Add, pairing.Target.Add, pairing.Source.End, pairing.Target.End
+		both.Go(func() error { return pairing.Run(reading) })
+	}
 	both.Go(func() error {
+		defer endTarget()
+		return target.read(reading, targetFit, addTarget)
+	})
+	both.Go(func() error {
+		defer endSource()
+		var read int64
 		return source.read(reading, sourceFit, func(batch *driver.Batch) error {
-			d.Progress(diff.Source.Count() + int64(batch.Len()))
-			return diff.Source.Add(batch)
+			read += int64(batch.Len())
+			d.Progress(read)
+			return addSource(batch)
 		})
 	})
 	if err = both.Wait(); err == nil {
@@ -57,13 +72,37 @@ func (c *Differences) None() bool {
 	return c.diff.Same() && (!c.keepsVanished || !c.diff.Target.HasMarks())
 }
 
+// TakeNotes returns, once each, the values that the source's differing rows have in a column. Stage then leaves those rows out.
+func (c *Differences) TakeNotes(column string) ([]string, error) {
+	c.onlyKeys = true
+	at, found := schema.Find(c.fit.fields, column, func(f field) string { return f.Bind })
+	if !found {
+		return nil, nil
+	}
+	notes := map[string]bool{}
+	err := c.diff.Source.Marked(func(row driver.Row) error {
+		var note []byte
+		for range at + 1 {
+			note, row = row.Next()
+		}
+		if note != nil {
+			notes[string(note)] = true
+		}
+		return nil
+	})
+	return slices.Collect(maps.Keys(notes)), err
+}
+
 // Close removes the temporary files.
 func (c *Differences) Close() error { return c.diff.Close() }
 
 // Stage runs the load for the rows that differ and the keys that vanished.
 func (c *Differences) Stage(ctx context.Context, load Load) (int64, error) {
 	return c.to.write(ctx, load, c.fit, func(ctx context.Context, out *binder) error {
-		err := c.diff.Source.Marked(func(changed driver.Row) error { return out.add(ctx, changed, false) })
+		var err error
+		if !c.onlyKeys {
+			err = c.diff.Source.Marked(func(changed driver.Row) error { return out.add(ctx, changed, false) })
+		}
 		if err != nil || !c.keepsVanished {
 			return err
 		}

@@ -26,6 +26,8 @@ type Destination struct {
 	CarriesMisfits bool
 	// ReadsFirst is set where the source's query runs on Conn, and that cannot read and write at once.
 	ReadsFirst bool
+	// KeysAreUnique is set where a comparison need not look for keys that repeat.
+	KeysAreUnique bool
 	// Progress is told how many rows have been read so far.
 	Progress func(rows int64)
 }

@@ -1,5 +1,6 @@
 -- Mapping one-server loads dw.NUMBERED (oracle)
--- LKM sql-to-sql: source and target are on one server
+-- LKM compare-in-place: source and target are on one server, and sync needs
+--   only the rows that differ
 -- IKM sync
 -- Its expressions and options have the mark 474c5b804c85
 -- scope: (REGION = '#REGION')
@@ -51,17 +52,72 @@ drop table STAGE.C$_0NUMBERED purge;
 
 -- == Create work table [prepare, sql-to-sql, on dw]
 create table STAGE.C$_0NUMBERED (
+  KM_VANISHED VARCHAR2(1 CHAR),
+  KM_TALLY NUMBER(19),
   CODE VARCHAR2(10),
   REGION VARCHAR2(20)
 ) nologging;
 
--- == Load data [prepare, sql-to-sql, on dw]
+-- == Load data [prepare, compare-in-place, on dw]
 insert /*+ append */ into STAGE.C$_0NUMBERED (
-  CODE, REGION
+  KM_VANISHED, KM_TALLY, CODE, REGION
 )
-select ORDERS.CODE as CODE, ORDERS.REGION as REGION
-from ODS.ORDERS ORDERS
-where (REGION = :REGION);
+select null as KM_VANISHED, cast(null as NUMBER(19)) as KM_TALLY,
+  C0.CODE as CODE, C0.REGION as REGION
+from (
+  select ORDERS.CODE as CODE, ORDERS.REGION as REGION
+  from ODS.ORDERS ORDERS
+  where (REGION = :REGION)
+) C0
+where not exists (
+  select 1 from DW.NUMBERED T
+  where T.CODE = C0.CODE
+    and (REGION = 'O''Hare')
+    and decode(T.REGION, C0.REGION, 0, 1) = 0
+)
+union all
+select null, null, C0.CODE, C0.REGION
+from (select CODE from (
+  select ORDERS.CODE as CODE, ORDERS.REGION as REGION
+  from ODS.ORDERS ORDERS
+  where (REGION = :REGION)
+) C0 group by CODE having count(*) > 1) R, (
+  select ORDERS.CODE as CODE, ORDERS.REGION as REGION
+  from ODS.ORDERS ORDERS
+  where (REGION = :REGION)
+) C0
+where C0.CODE = R.CODE
+  and exists (
+    select 1 from DW.NUMBERED T
+    where T.CODE = C0.CODE
+      and (REGION = 'O''Hare')
+      and decode(T.REGION, C0.REGION, 0, 1) = 0
+  )
+union all
+select 'Y', null, T.CODE, null
+from (select CODE from DW.NUMBERED T where CODE is not null
+    and (REGION = 'O''Hare')) T
+  left join (
+    select ORDERS.CODE as CODE, ORDERS.REGION as REGION
+    from ODS.ORDERS ORDERS
+    where (REGION = :REGION)
+  ) C0 on T.CODE = C0.CODE
+where C0.CODE is null
+union all
+select 'N', count(*), null, null
+from (
+  select ORDERS.CODE as CODE, ORDERS.REGION as REGION
+  from ODS.ORDERS ORDERS
+  where (REGION = :REGION)
+) C0;
+
+-- == Read the tally [prepare, compare-in-place, on dw]
+-- Only if "Load data" had rows.
+select KM_TALLY from STAGE.C$_0NUMBERED where KM_TALLY is not null;
+
+-- == Delete the tally [prepare, compare-in-place, on dw]
+-- Only if "Load data" had rows.
+delete from STAGE.C$_0NUMBERED where KM_TALLY is not null;
 
 -- == Analyze work table [prepare, sql-to-sql, on dw]
 -- Not for a handful of rows.
@@ -102,7 +158,7 @@ insert /*+ append */ into STAGE.I$_NUMBERED (
   CODE, REGION, IND_UPDATE
 )
 select C0.CODE, C0.REGION, 'I'
-from STAGE.C$_0NUMBERED C0
+from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0
 where C0.CODE is not null
   and not exists (
     select 1 from DW.NUMBERED T
@@ -112,7 +168,7 @@ where C0.CODE is not null
 
 -- == Look for doubtful rows [prepare, guards, on dw]
 select C0.CODE
-from STAGE.C$_0NUMBERED C0
+from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0
 group by C0.CODE
 having count(*) > 1 or C0.CODE is null;
 
@@ -121,7 +177,7 @@ having count(*) > 1 or C0.CODE is null;
 delete from STAGE.I$_NUMBERED
 where (CODE) in (
   select C0.CODE
-  from STAGE.C$_0NUMBERED C0
+  from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0
   group by C0.CODE
   having count(*) > 1 or C0.CODE is null
 );
@@ -134,7 +190,7 @@ insert into STAGE.I$_NUMBERED (
 select CODE, REGION, 'I'
 from (
   select C0.*, count(*) over (partition by C0.CODE) as KM_COPIES
-  from STAGE.C$_0NUMBERED C0
+  from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0
 ) S
 where KM_COPIES > 1 or CODE is null;
 
@@ -142,10 +198,13 @@ where KM_COPIES > 1 or CODE is null;
 insert into STAGE.I$_NUMBERED (CODE, IND_UPDATE)
 select T.CODE, 'D'
 from DW.NUMBERED T
-where T.CODE is not null
+where (T.CODE) in (
+  select CODE from STAGE.C$_0NUMBERED
+  where KM_VANISHED is not null
+)
   and (REGION = 'O''Hare')
   and not exists (
-    select 1 from STAGE.C$_0NUMBERED C0
+    select 1 from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0
     where C0.CODE = T.CODE
   );
 
@@ -310,7 +369,7 @@ where S.IND_UPDATE = 'D'
 delete from STAGE.I$_NUMBERED
 where IND_UPDATE = 'D'
   and exists (
-    select 1 from STAGE.C$_0NUMBERED C0
+    select 1 from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0
     where C0.CODE is null
   );
 
@@ -414,7 +473,8 @@ where ODI_PK in (
         and ODI_SESS_NO <> :KM_ATTEMPT_ID
         and CODE is not null
       union all
-      select null, CODE from STAGE.C$_0NUMBERED C0
+      select null,
+        CODE from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0
       where CODE is not null
     ) E
   ) E
@@ -429,7 +489,8 @@ where ODI_PK in (
         and ODI_SESS_NO <> :KM_ATTEMPT_ID
         and CODE is null
       union all
-      select null, CODE, REGION from STAGE.C$_0NUMBERED C0
+      select null, CODE,
+        REGION from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0
       where CODE is null
     ) E
   ) E
@@ -472,24 +533,24 @@ delete from STAGE.I$_NUMBERED_C4B26201 where KM_PART between :KM_FIRST
 -- The rows in scope, asked when a limit first needs them:
 select count(*) from DW.NUMBERED T where (REGION = 'O''Hare');
 -- The source's rows, unless a step has counted them:
-select count(*) from STAGE.C$_0NUMBERED C0;
+select count(*) from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0;
 -- Before the apply phase, the rows to update, if max_updates is stated:
 select count(*) from STAGE.I$_NUMBERED where IND_UPDATE = 'U';
 -- Otherwise the new and changed rows:
 select count(*) from STAGE.I$_NUMBERED where IND_UPDATE <> 'D';
 -- If most rows may change, the values that the source has in each column:
 select count(case when REGION is not null then 1 end) as KM_2
-from STAGE.C$_0NUMBERED C0;
+from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0;
 -- If a column has none, the values that would go:
 select count(case when REGION is not null then 1 end) as KM_2
 from DW.NUMBERED T
 where (REGION = 'O''Hare')
-  and exists (select 1 from STAGE.C$_0NUMBERED C0 where C0.CODE = T.CODE);
+  and exists (select 1 from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0 where C0.CODE = T.CODE);
 -- If those are too many, the values that would be left:
 select count(case when REGION is not null then 1 end) as KM_2
 from DW.NUMBERED T
 where (REGION = 'O''Hare')
-  and not exists (select 1 from STAGE.C$_0NUMBERED C0 where C0.CODE = T.CODE)
+  and not exists (select 1 from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0 where C0.CODE = T.CODE)
   and not exists (select 1 from STAGE.I$_NUMBERED D where D.IND_UPDATE = 'D'
       and D.CODE = T.CODE);
 -- The rows that earlier runs rejected, and that are still open:

@@ -32,6 +32,7 @@ variable KM_IN_SCOPE number
 variable KM_REPLACED number
 variable KM_ROWS_1 number
 variable KM_ROWS_2 number
+variable KM_ROWS_3 number
 variable REGION varchar2(4000)
 begin
   :KM_RUN_TIME := to_char(current_timestamp, 'YYYY-MM-DD HH24:MI:SS.FF6TZH:TZM');
@@ -46,6 +47,7 @@ begin
   :KM_REPLACED := 0;
   :KM_ROWS_1 := 0;
   :KM_ROWS_2 := 0;
+  :KM_ROWS_3 := 0;
   :REGION := 'O''Hare';
 end;
 /
@@ -125,6 +127,8 @@ end;
 
 -- Create work table (prepare)
 create table STAGE.C$_0NUMBERED (
+  KM_VANISHED VARCHAR2(1 CHAR),
+  KM_TALLY NUMBER(19),
   CODE VARCHAR2(10),
   REGION VARCHAR2(20)
 ) nologging;
@@ -134,13 +138,83 @@ declare
   n number := 0;
 begin
   insert /*+ append */ into STAGE.C$_0NUMBERED (
-    CODE, REGION
+    KM_VANISHED, KM_TALLY, CODE, REGION
   )
-  select ORDERS.CODE as CODE, ORDERS.REGION as REGION
-  from ODS.ORDERS ORDERS
-  where (REGION = :REGION);
+  select null as KM_VANISHED, cast(null as NUMBER(19)) as KM_TALLY,
+    C0.CODE as CODE, C0.REGION as REGION
+  from (
+    select ORDERS.CODE as CODE, ORDERS.REGION as REGION
+    from ODS.ORDERS ORDERS
+    where (REGION = :REGION)
+  ) C0
+  where not exists (
+    select 1 from DW.NUMBERED T
+    where T.CODE = C0.CODE
+      and (REGION = 'O''Hare')
+      and decode(T.REGION, C0.REGION, 0, 1) = 0
+  )
+  union all
+  select null, null, C0.CODE, C0.REGION
+  from (select CODE from (
+    select ORDERS.CODE as CODE, ORDERS.REGION as REGION
+    from ODS.ORDERS ORDERS
+    where (REGION = :REGION)
+  ) C0 group by CODE having count(*) > 1) R, (
+    select ORDERS.CODE as CODE, ORDERS.REGION as REGION
+    from ODS.ORDERS ORDERS
+    where (REGION = :REGION)
+  ) C0
+  where C0.CODE = R.CODE
+    and exists (
+      select 1 from DW.NUMBERED T
+      where T.CODE = C0.CODE
+        and (REGION = 'O''Hare')
+        and decode(T.REGION, C0.REGION, 0, 1) = 0
+    )
+  union all
+  select 'Y', null, T.CODE, null
+  from (select CODE from DW.NUMBERED T where CODE is not null
+      and (REGION = 'O''Hare')) T
+    left join (
+      select ORDERS.CODE as CODE, ORDERS.REGION as REGION
+      from ODS.ORDERS ORDERS
+      where (REGION = :REGION)
+    ) C0 on T.CODE = C0.CODE
+  where C0.CODE is null
+  union all
+  select 'N', count(*), null, null
+  from (
+    select ORDERS.CODE as CODE, ORDERS.REGION as REGION
+    from ODS.ORDERS ORDERS
+    where (REGION = :REGION)
+  ) C0;
   n := sql%rowcount;
-  :KM_READ := :KM_READ + n;
+  :KM_ROWS_1 := n;
+end;
+/
+
+-- Read the tally (prepare)
+declare
+  n number := 0;
+begin
+  if :KM_ROWS_1 > 0 then
+    select (
+      select KM_TALLY from STAGE.C$_0NUMBERED where KM_TALLY is not null
+    ) into n from dual;
+    :KM_READ := :KM_READ + n;
+    :KM_READ := :KM_READ + n;
+  end if;
+end;
+/
+
+-- Delete the tally (prepare)
+declare
+  n number := 0;
+begin
+  if :KM_ROWS_1 > 0 then
+    delete from STAGE.C$_0NUMBERED where KM_TALLY is not null;
+    n := sql%rowcount;
+  end if;
 end;
 /
 
@@ -200,7 +274,7 @@ insert /*+ append */ into STAGE.I$_NUMBERED (
   CODE, REGION, IND_UPDATE
 )
 select C0.CODE, C0.REGION, 'I'
-from STAGE.C$_0NUMBERED C0
+from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0
 where C0.CODE is not null
   and not exists (
     select 1 from DW.NUMBERED T
@@ -214,11 +288,11 @@ declare
 begin
   select count(*) into n from (
     select C0.CODE
-    from STAGE.C$_0NUMBERED C0
+    from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0
     group by C0.CODE
     having count(*) > 1 or C0.CODE is null
   );
-  :KM_ROWS_1 := n;
+  :KM_ROWS_2 := n;
 end;
 /
 
@@ -226,11 +300,11 @@ end;
 declare
   n number := 0;
 begin
-  if :KM_ROWS_1 > 0 then
+  if :KM_ROWS_2 > 0 then
     delete from STAGE.I$_NUMBERED
     where (CODE) in (
       select C0.CODE
-      from STAGE.C$_0NUMBERED C0
+      from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0
       group by C0.CODE
       having count(*) > 1 or C0.CODE is null
     );
@@ -243,14 +317,14 @@ end;
 declare
   n number := 0;
 begin
-  if :KM_ROWS_1 > 0 then
+  if :KM_ROWS_2 > 0 then
     insert into STAGE.I$_NUMBERED (
       CODE, REGION, IND_UPDATE
     )
     select CODE, REGION, 'I'
     from (
       select C0.*, count(*) over (partition by C0.CODE) as KM_COPIES
-      from STAGE.C$_0NUMBERED C0
+      from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0
     ) S
     where KM_COPIES > 1 or CODE is null;
     n := sql%rowcount;
@@ -262,10 +336,13 @@ end;
 insert into STAGE.I$_NUMBERED (CODE, IND_UPDATE)
 select T.CODE, 'D'
 from DW.NUMBERED T
-where T.CODE is not null
+where (T.CODE) in (
+  select CODE from STAGE.C$_0NUMBERED
+  where KM_VANISHED is not null
+)
   and (REGION = 'O''Hare')
   and not exists (
-    select 1 from STAGE.C$_0NUMBERED C0
+    select 1 from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0
     where C0.CODE = T.CODE
   );
 
@@ -292,7 +369,7 @@ begin
     where exists (select 1 from STAGE.E$_NUMBERED where ODI_ORIGIN = 'shop.one-server'
         and ODI_ERR_TYPE = 'F' and ODI_SESS_NO <> :KM_ATTEMPT_ID)
   );
-  :KM_ROWS_2 := n;
+  :KM_ROWS_3 := n;
 end;
 /
 
@@ -461,11 +538,11 @@ where S.IND_UPDATE = 'D'
 declare
   n number := 0;
 begin
-  if :KM_ROWS_1 > 0 then
+  if :KM_ROWS_2 > 0 then
     delete from STAGE.I$_NUMBERED
     where IND_UPDATE = 'D'
       and exists (
-        select 1 from STAGE.C$_0NUMBERED C0
+        select 1 from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0
         where C0.CODE is null
       );
     n := sql%rowcount;
@@ -484,9 +561,6 @@ begin
     select count(*) from STAGE.I$_NUMBERED where IND_UPDATE = 'D'
   ) into n from dual;
   select (
-    select count(*) from STAGE.C$_0NUMBERED C0
-  ) into :KM_READ from dual;
-  select (
     select count(*) from DW.NUMBERED T where (REGION = 'O''Hare')
   ) into :KM_IN_SCOPE from dual;
   if n > 0 and :KM_READ = 0 then
@@ -500,9 +574,6 @@ end;
 
 -- Count, and check the limit on rejected rows
 begin
-  select (
-    select count(*) from STAGE.C$_0NUMBERED C0
-  ) into :KM_READ from dual;
   select (
     select count(*) from DW.NUMBERED T where (REGION = 'O''Hare')
   ) into :KM_IN_SCOPE from dual;
@@ -521,17 +592,17 @@ begin
       case when NEW_VALUES.KM_2 + KEPT_VALUES.KM_2 = 0 then OLD_VALUES.KM_2 else 0 end)
     from (
       select count(case when REGION is not null then 1 end) as KM_2
-      from STAGE.C$_0NUMBERED C0
+      from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0
     ) NEW_VALUES, (
       select count(case when REGION is not null then 1 end) as KM_2
       from DW.NUMBERED T
       where (REGION = 'O''Hare')
-        and exists (select 1 from STAGE.C$_0NUMBERED C0 where C0.CODE = T.CODE)
+        and exists (select 1 from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0 where C0.CODE = T.CODE)
     ) OLD_VALUES, (
       select count(case when REGION is not null then 1 end) as KM_2
       from DW.NUMBERED T
       where (REGION = 'O''Hare')
-        and not exists (select 1 from STAGE.C$_0NUMBERED C0 where C0.CODE = T.CODE)
+        and not exists (select 1 from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0 where C0.CODE = T.CODE)
         and not exists (select 1 from STAGE.I$_NUMBERED D where D.IND_UPDATE = 'D'
             and D.CODE = T.CODE)
     ) KEPT_VALUES
@@ -542,17 +613,17 @@ begin
         when case when NEW_VALUES.KM_2 + KEPT_VALUES.KM_2 = 0 then OLD_VALUES.KM_2 else 0 end = n then 'REGION' end
       from (
         select count(case when REGION is not null then 1 end) as KM_2
-        from STAGE.C$_0NUMBERED C0
+        from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0
       ) NEW_VALUES, (
         select count(case when REGION is not null then 1 end) as KM_2
         from DW.NUMBERED T
         where (REGION = 'O''Hare')
-          and exists (select 1 from STAGE.C$_0NUMBERED C0 where C0.CODE = T.CODE)
+          and exists (select 1 from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0 where C0.CODE = T.CODE)
       ) OLD_VALUES, (
         select count(case when REGION is not null then 1 end) as KM_2
         from DW.NUMBERED T
         where (REGION = 'O''Hare')
-          and not exists (select 1 from STAGE.C$_0NUMBERED C0 where C0.CODE = T.CODE)
+          and not exists (select 1 from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0 where C0.CODE = T.CODE)
           and not exists (select 1 from STAGE.I$_NUMBERED D where D.IND_UPDATE = 'D'
               and D.CODE = T.CODE)
       ) KEPT_VALUES
@@ -620,7 +691,7 @@ where ODI_ORIGIN = 'shop.one-server' and ODI_ERR_TYPE = 'F'
 declare
   n number := 0;
 begin
-  if :KM_ROWS_2 > 0 then
+  if :KM_ROWS_3 > 0 then
     delete from STAGE.E$_NUMBERED
     where ODI_PK in (
       select ODI_PK from (
@@ -632,7 +703,8 @@ begin
             and ODI_SESS_NO <> :KM_ATTEMPT_ID
             and CODE is not null
           union all
-          select null, CODE from STAGE.C$_0NUMBERED C0
+          select null,
+            CODE from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0
           where CODE is not null
         ) E
       ) E
@@ -647,7 +719,8 @@ begin
             and ODI_SESS_NO <> :KM_ATTEMPT_ID
             and CODE is null
           union all
-          select null, CODE, REGION from STAGE.C$_0NUMBERED C0
+          select null, CODE,
+            REGION from (select * from STAGE.C$_0NUMBERED where KM_VANISHED is null) C0
           where CODE is null
         ) E
       ) E

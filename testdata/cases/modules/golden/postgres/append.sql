@@ -1,6 +1,7 @@
 -- Mapping append loads dw.RELOADED (postgres)
 -- LKM sql-to-sql: append does not say "accepts: changes"
 -- IKM append
+-- Reads all rows: sql-to-sql loads every row
 -- Its expressions and options have the mark 5756a9b4a990
 
 -- == Create check table [prepare, error-tables, on dw]

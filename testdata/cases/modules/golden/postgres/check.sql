@@ -1,6 +1,7 @@
 -- Mapping check loads dw.CHECKED (postgres)
 -- LKM compare: sync needs only the rows that differ
 -- IKM sync
+-- Reads all rows: no constraint of the source keeps the key unique
 -- Its expressions and options have the mark 6a56d5d41c9c
 
 -- == Create check table [prepare, error-tables, on dw]

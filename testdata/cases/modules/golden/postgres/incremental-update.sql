@@ -1,6 +1,7 @@
 -- Mapping incremental-update loads dw.UPSERTED (postgres)
 -- LKM sql-to-sql: named by the mapping
 -- IKM incremental-update
+-- Reads all rows: sql-to-sql loads every row
 -- Its expressions and options have the mark 7b67c2f81c7f
 
 -- == Create check table [prepare, error-tables, on dw]

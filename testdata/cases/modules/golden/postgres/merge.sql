@@ -1,6 +1,7 @@
 -- Mapping merge loads dw.UPSERTED (postgres)
 -- LKM compare: merge needs only the rows that differ
 -- IKM merge
+-- Reads all rows: no constraint of the source keeps the key unique
 -- Its expressions and options have the mark 33bf6fbd7cd8
 
 -- == Load data (compare) [prepare, compare, on dw]

@@ -1,6 +1,7 @@
 -- Mapping scd2 loads dw.VERSIONED (postgres)
 -- LKM compare: scd2 needs only the rows that differ
 -- IKM scd2
+-- Reads all rows: no constraint of the source keeps the key unique
 -- Its expressions and options have the mark 4cf332cb90fe
 -- Sequence CUSTOMER_SEQ on dw: shop.CUSTOMER_SEQ in KM_SEQUENCES, from 1, in
 --   steps of 1

@@ -1,6 +1,7 @@
 -- Mapping soft-delete loads dw.STAMPED (postgres)
 -- LKM compare: soft-delete needs only the rows that differ
 -- IKM soft-delete
+-- Reads all rows: no constraint of the source keeps the key unique
 -- Its expressions and options have the mark 33bf6fbd7cd8
 
 -- == Create check table [prepare, error-tables, on dw]

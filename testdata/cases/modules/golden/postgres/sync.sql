@@ -1,6 +1,7 @@
 -- Mapping sync loads dw.SYNCED (postgres)
 -- LKM compare: sync needs only the rows that differ
 -- IKM sync
+-- Reads all rows: no constraint of the source keeps the key unique
 -- Its expressions and options have the mark 76559ca27859
 -- scope: ("CITY" <> 'Oslo')
 -- max_deletes: 5%

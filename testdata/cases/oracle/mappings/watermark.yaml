@@ -1,0 +1,4 @@
+source: beside.EVENTS
+target: dw.EVENTS
+ikm: sync
+watermark: {column: CHANGED_AT, overlap: 15m}

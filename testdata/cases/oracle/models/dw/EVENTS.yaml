@@ -1,0 +1,2 @@
+columns: {ID: NUMBER(9) NOT NULL, CHANGED_AT: TIMESTAMP(6) WITH TIME ZONE}
+primary_key: [ID]
