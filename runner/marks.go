@@ -208,7 +208,7 @@ func (t *task) expectRows(ctx context.Context) (err error) {
 	if m.draft.Rows = m.target.rows; t.idle {
 		return nil
 	}
-	if isMany(t.stagedRows(), 2*t.guard.Read) { // vouching for them would take longer than the next full comparison
+	if isMany(t.stagedRows(), t.guard.Read) { // vouching for them would take longer than the next full comparison
 		m.draft = nil
 		return nil
 	}

@@ -48,7 +48,7 @@ func (t *task) compareSides(ctx context.Context, step *plan.Step, from plan.Sour
 		}
 		defer target.Close()
 		destination := t.destination(step, from)
-		destination.KeysAreUnique = t.keysAreUnique(step)
+		destination.KeysAreUnique, destination.MayPause = t.keysAreUnique(step), t.mayPause(step, from)
 		t.differences, err = destination.Compare(ctx, source, target, keepsVanished)
 		return err
 	})
@@ -64,6 +64,19 @@ func (t *task) keysAreUnique(step *plan.Step) bool {
 	return inTarget || t.plan.Marks != nil && !t.isInDoubt()
 }
 
+// mayPause reports whether a step compares whole rows, and the source's connection is free until they are staged.
+func (t *task) mayPause(step *plan.Step, from plan.Source) bool {
+	source := t.plan.Connections[from.Connection]
+	compare, comparesRows := step.Action.(plan.Compare)
+	if !comparesRows || !compare.Decides || source.Dialect.OneWriter() || t.readsInTransaction(from) {
+		return false
+	}
+	return !t.plan.Has(func(s *plan.Step) bool {
+		_, transfers := s.Action.(plan.Transfer)
+		return transfers && s.When.Path != plan.Direct && s.When.Fits(t.known)
+	})
+}
+
 // stage runs a statement for the differences that the step before has found.
 func (t *task) stage(ctx context.Context, step *plan.Step, action plan.Stage) (int64, error) {
 	defer t.dropDifferences()
@@ -74,7 +87,12 @@ func (t *task) stage(ctx context.Context, step *plan.Step, action plan.Stage) (i
 	if err != nil {
 		return 0, err
 	}
-	return t.differences.Stage(ctx, load)
+	before, _ := t.differences.Counts()
+	rows, err := t.differences.Stage(ctx, load)
+	if read, _ := t.differences.Counts(); err == nil {
+		t.guard.NoteRead(read - before)
+	}
+	return rows, err
 }
 
 func (t *task) dropDifferences() {

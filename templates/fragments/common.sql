@@ -60,7 +60,7 @@ KM_VALUE {{getDataType "DEST_TEXT"}}
 {{define "doubtful keys"}}
 select {{default (key "C0") .}}
 from {{source}}
-{{if and . (not (getPlan "CHANGES_ONLY")) (getPlan "SOURCE_KEY")}}
+{{if and . (getPlan "SOURCE_KEY")}}
 where {{keyIsMissing "C0"}} {{if getPlan "MISFITS"}}or KM_REASON is not null{{end}}
 {{else}}
 group by {{key "C0"}}

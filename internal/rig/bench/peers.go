@@ -20,7 +20,8 @@ var (
 
 // ingredients is what a recipe knows of a table.
 type ingredients struct {
-	Table string
+	Table       string
+	Partitioned bool
 	// LocalSource is the source table if it is in the target's database.
 	LocalSource          string
 	Columns, Key, Values []string
@@ -73,7 +74,7 @@ func (t *transfer) scripts(recipe string) (map[string]string, error) {
 }
 
 func (t *transfer) ingredientsOf(table table) ingredients {
-	in := ingredients{Table: table.name, Columns: table.columnNames(), Key: table.key}
+	in := ingredients{Table: table.name, Partitioned: table.partitions > 0, Columns: table.columnNames(), Key: table.key}
 	in.Values = slices.DeleteFunc(table.columnNames(), func(name string) bool { return slices.Contains(table.key, name) })
 	if t.local() {
 		in.LocalSource = t.sourceName(table.name)

@@ -14,8 +14,8 @@ import (
 
 // The rows that may wait for their like, on each side.
 const (
-	waitingRows  = 1 << 14
-	waitingBytes = 4 << 20
+	waitingRows  = 1 << 13
+	waitingBytes = 1 << 20
 )
 
 // Pairing stands in front of a Diff's two sides.

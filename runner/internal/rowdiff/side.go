@@ -79,12 +79,8 @@ func newSide(layout Layout, keysOnly bool, seed uint64) *Side {
 // Count is the number of rows added.
 func (s *Side) Count() int64 { return s.count + s.paired }
 
-// Add takes in a batch, and does not keep it.
-func (s *Side) Add(batch *driver.Batch) error {
-	if batch.Len() == 0 {
-		return nil
-	}
-	first := s.count
+// AddKeys takes in rows that are passed on in any case, and so are never among the Marked.
+func (s *Side) AddKeys(batch *driver.Batch) error {
 	s.keys.Reset()
 	s.marks.grow(s.count + int64(batch.Len()))
 	s.fresh = slices.Grow(s.fresh, batch.Len()*fingerprintSize)
@@ -93,9 +89,16 @@ func (s *Side) Add(batch *driver.Batch) error {
 		s.count++
 	}
 	if !s.isSmall() || len(s.fresh) > smallSide {
-		if err := s.partition(); err != nil {
-			return err
-		}
+		return s.partition()
+	}
+	return nil
+}
+
+// Add takes in a batch, and does not keep it.
+func (s *Side) Add(batch *driver.Batch) error {
+	first := s.count
+	if err := s.AddKeys(batch); err != nil || batch.Len() == 0 {
+		return err
 	}
 	if s.keysOnly {
 		batch = &s.keys

@@ -141,6 +141,15 @@ func (s *binder) add(ctx context.Context, row driver.Row, vanished bool) error {
 	return nil
 }
 
+func (s *binder) addAll(ctx context.Context, batch *driver.Batch) error {
+	for row := range batch.Rows() {
+		if err := s.add(ctx, row, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (s *binder) flush() (err error) {
 	if s.batch.Len() > 0 {
 		s.batch, err = s.send(s.batch)

@@ -7,8 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"km/km/dialect"
 	"km/km/schema"
 	"km/runner/driver"
@@ -18,6 +16,7 @@ import (
 // Differences is how a source differs from its target. It has to be closed.
 type Differences struct {
 	diff          *rowdiff.Diff
+	reading       *reading // set while the rest of the source is still to be read
 	to            *Destination
 	fit           *converter
 	key           []rowdiff.Field
@@ -32,44 +31,26 @@ func (d *Destination) Compare(ctx context.Context, source, target Query, keepsVa
 	if err != nil {
 		return nil, err
 	}
-	diff := rowdiff.New(sourceLayout, targetLayout)
-	addSource, addTarget, endSource, endTarget := diff.Source.Add, diff.Target.Add, func() {}, func() {}
-	both, reading := errgroup.WithContext(ctx)
-	if d.KeysAreUnique {
-		pairing := diff.Pairing()
-		addSource, addTarget, endSource, endTarget = pairing.Source.Add, pairing.Target.Add, pairing.Source.End, pairing.Target.End
-		both.Go(func() error { return pairing.Run(reading) })
-	}
-	both.Go(func() error {
-		defer endTarget()
-		return target.read(reading, targetFit, addTarget)
-	})
-	both.Go(func() error {
-		defer endSource()
-		var read int64
-		return source.read(reading, sourceFit, func(batch *driver.Batch) error {
-			read += int64(batch.Len())
-			d.Progress(read)
-			return addSource(batch)
-		})
-	})
-	if err = both.Wait(); err == nil {
-		err = diff.Match()
+	c := &Differences{diff: rowdiff.New(sourceLayout, targetLayout), to: d, fit: sourceFit, key: sourceLayout.Key, keepsVanished: keepsVanished}
+	c.reading = d.readBoth(ctx, c.diff, side{source, sourceFit}, side{target, targetFit})
+	paused, err := c.reading.untilEndOrPause()
+	if !paused && err == nil {
+		c.reading, err = nil, c.diff.Match()
 	}
 	if err != nil {
-		return nil, errors.Join(err, diff.Close())
+		return nil, errors.Join(err, c.diff.Close())
 	}
-	return &Differences{diff: diff, to: d, fit: sourceFit, key: sourceLayout.Key, keepsVanished: keepsVanished}, nil
+	return c, nil
 }
 
-// Counts returns the rows that each side has.
+// Counts returns the rows that each side has. Stage may read more of the source.
 func (c *Differences) Counts() (source, target int64) {
 	return c.diff.Source.Count(), c.diff.Target.Count()
 }
 
 // None reports whether there is nothing to load.
 func (c *Differences) None() bool {
-	return c.diff.Same() && (!c.keepsVanished || !c.diff.Target.HasMarks())
+	return c.reading == nil && c.diff.Same() && (!c.keepsVanished || !c.diff.Target.HasMarks())
 }
 
 // TakeNotes returns, once each, the values that the source's differing rows have in a column. Stage then leaves those rows out.
@@ -94,13 +75,18 @@ func (c *Differences) TakeNotes(column string) ([]string, error) {
 }
 
 // Close removes the temporary files.
-func (c *Differences) Close() error { return c.diff.Close() }
+func (c *Differences) Close() error {
+	if c.reading != nil {
+		c.reading.abandon()
+	}
+	return c.diff.Close()
+}
 
 // Stage runs the load for the rows that differ and the keys that vanished.
 func (c *Differences) Stage(ctx context.Context, load Load) (int64, error) {
 	return c.to.write(ctx, load, c.fit, func(ctx context.Context, out *binder) error {
-		var err error
-		if !c.onlyKeys {
+		err := c.passOnRest(ctx, out)
+		if err == nil && !c.onlyKeys {
 			err = c.diff.Source.Marked(func(changed driver.Row) error { return out.add(ctx, changed, false) })
 		}
 		if err != nil || !c.keepsVanished {
@@ -118,6 +104,16 @@ func (c *Differences) Stage(ctx context.Context, load Load) (int64, error) {
 			return out.add(ctx, row, true)
 		})
 	})
+}
+
+func (c *Differences) passOnRest(ctx context.Context, out *binder) error {
+	if c.reading == nil {
+		return nil
+	}
+	if err := c.reading.resume(func(batch *driver.Batch) error { return out.addAll(ctx, batch) }); err != nil {
+		return err
+	}
+	return c.diff.Match()
 }
 
 // alignSides reads the target's columns in the forms that the source's are fitted to, and says where each side has them.

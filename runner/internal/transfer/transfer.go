@@ -28,6 +28,8 @@ type Destination struct {
 	ReadsFirst bool
 	// KeysAreUnique is set where a comparison need not look for keys that repeat.
 	KeysAreUnique bool
+	// MayPause is set where nothing needs the source's connection between a comparison and its Stage.
+	MayPause bool
 	// Progress is told how many rows have been read so far.
 	Progress func(rows int64)
 }
@@ -48,7 +50,8 @@ type Draw func(ctx context.Context, count int64) (*sequence.Block, error)
 type Query struct {
 	rows        driver.Rows
 	sql         string
-	textIsBytes bool // see driver.Info
+	textIsBytes bool  // see driver.Info
+	kept        *bool // a comparison has yet to read the rest, and closes it then
 }
 
 // QueryError is the failure of a query, and not of the statement that it feeds.
@@ -66,11 +69,15 @@ func Open(ctx context.Context, from driver.Source, statement driver.Statement, s
 	if err != nil {
 		return Query{}, &QueryError{shown, err}
 	}
-	return Query{rows, shown, from.Info().TextIsBytes}, nil
+	return Query{rows, shown, from.Info().TextIsBytes, new(bool)}, nil
 }
 
 // Close ends the query, whether or not it was read.
-func (q Query) Close() { _ = q.rows.Close() } // reading has reported what matters
+func (q Query) Close() {
+	if !*q.kept {
+		_ = q.rows.Close() // reading has reported what matters
+	}
+}
 
 // Copy runs the load for every row of a query.
 func (d *Destination) Copy(ctx context.Context, source Query, load Load) (read, written int64, err error) {
@@ -85,12 +92,7 @@ func (d *Destination) Copy(ctx context.Context, source Query, load Load) (read, 
 		return source.read(ctx, fit, func(batch *driver.Batch) error {
 			read += int64(batch.Len())
 			d.Progress(read)
-			for row := range batch.Rows() {
-				if err := out.add(ctx, row, false); err != nil {
-					return err
-				}
-			}
-			return nil
+			return out.addAll(ctx, batch)
 		})
 	})
 	return read, written, err

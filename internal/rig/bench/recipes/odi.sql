@@ -1,7 +1,7 @@
 {{/* ODI's incremental update with the two delete steps. It is fed by COPY, which is faster
      than ODI's batched inserts, and as in ODI a source on the same server is not staged. */}}
 {{define "source"}}
-copy {{.Table}} to stdout;
+copy {{if .Partitioned}}(table {{.Table}}){{else}}{{.Table}}{{end}} to stdout;
 \echo '\\.'
 {{end}}
 
