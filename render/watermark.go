@@ -35,6 +35,11 @@ func (b *builder) watermarkScope() (helper.Scope, watermarkFacts) {
 	return scope, watermarkFacts{SQL: w.SQL, Type: w.Type.Name, Relation: w.Relation, IsTime: w.Type.Kind.IsTime()}
 }
 
+func (b *builder) loadedWatermark() watermarkFacts {
+	c := b.Watermark.Loaded
+	return watermarkFacts{SQL: c.Quoted, Type: c.Type.Name, IsTime: c.Type.Kind.IsTime()}
+}
+
 func (b *builder) aboutWatermark(fragment string) string {
 	scope, facts := b.watermarkScope()
 	return b.fragmentIn(scope, fragment, facts)
@@ -63,11 +68,11 @@ func (b *builder) byWatermark(loading, integrating []step) []step {
 		scope.Known = 0 // a run that reads all would load rows twice too
 		added = b.narrowStep(scope, km.Step{Name: "Leave out loaded keys", SQL: including("leave out loaded keys")})
 	case w.Once && b.plan.Watermark.Rejected.SQL != "":
-		call := func(fragment string) km.Text {
-			return km.Text{Value: fmt.Sprintf("{{include %q %q}}", fragment, w.Loaded.Quoted)}
+		sql := func(fragment string) km.Text {
+			return km.Text{Value: b.ownFragment(b.Connection, fragment, b.loadedWatermark())}
 		}
-		added = b.narrowStep(scope, km.Step{Name: "Leave out loaded rows", SQL: call("leave out loaded rows")})
-		settle := km.Step{Name: "Delete errors that were tried again", Phase: plan.Apply, Order: "last", SQL: call("delete retried errors")}
+		added = b.narrowStep(scope, km.Step{Name: "Leave out loaded rows", SQL: sql("leave out loaded rows")})
+		settle := km.Step{Name: "Delete errors that are tried again", Phase: plan.Apply, Order: "first", SQL: sql("delete retried errors")}
 		integrating = append(integrating, b.narrowStep(scope, settle)...)
 	}
 	return slices.Concat(b.behindLoad(forms, added...), integrating)
@@ -81,8 +86,8 @@ func (b *builder) obstacleToWatermark(steps []step) string {
 		return "a full reload needs every row"
 	case b.Watermark.Once && (deletes || !b.shown.Appends && !b.Appends):
 		b.problems.Addf(pos, "with no key, a watermark goes only with a module that does nothing but append")
-	case deletes && !b.IKM.Says(km.AcceptsChanges):
-		b.problems.Addf(pos, `%s deletes and does not say "accepts: changes", so it could take the rows before the watermark for deleted`, b.IKM.Name)
+	case !b.IKM.Says(km.AcceptsChanges) && (deletes || !b.Appends):
+		return b.IKM.Name + ` does not say "accepts: changes", so it may take a row that is not read for one that has left`
 	case b.Recycles && !b.Watermark.Once:
 		return "recycling errors needs every row"
 	case deletes && !b.Comparing:
@@ -106,25 +111,31 @@ func (b *builder) planWatermark(steps []step) {
 	}
 	if w.Once {
 		p.CountNulls = query("count watermarks", b.aboutWatermark("no watermark"))
-	} else if w.Type.Kind.IsTime() || w.Type.Kind == dialect.Unknown {
+	} else if !w.Type.Kind.IsNumber() {
 		p.HighestUpTo = query("highest", b.aboutWatermark("up to the end"))
 	}
 	p.CountAll = query("count watermarks", "")
 	if c := w.Loaded; c != nil && b.checksFlow && b.hasUsualErrorTable(steps) && b.keepsWatermark(c.Type) {
-		p.Rejected, p.RejectedKind = b.ownQuery("rejected watermarks", c.Quoted), c.Type.Kind
+		p.Rejected, p.RejectedKind = b.ownQuery("rejected watermarks", b.loadedWatermark()), c.Type.Kind
 	}
 	p.Basis, p.Variables = b.watermarkBasis()
 	b.plan.Watermark = p
 }
 
-// keepsWatermark reports whether a column's value tells where to find its row in the source: to the second, or for Once exactly.
+// keepsWatermark reports whether a column's value tells where to find its row in the source: nearly, or for Once exactly.
+// Text does not, since the two sides may sort and pad it differently.
 func (b *builder) keepsWatermark(to dialect.Type) bool {
 	const microseconds = 6
-	from := b.Watermark.Type
-	if to.Kind.IsTime() {
-		return !b.Watermark.Once || to.Kind == dialect.Date || to.Scale >= min(from.Scale, microseconds)
+	switch from := b.Watermark.Type; {
+	case !to.Kind.IsTime() && !to.Kind.IsNumber(), to.StoredAsText(), to.Kind == dialect.Float, to.Scale < 0:
+		return false
+	case !b.Watermark.Once, to.Kind == dialect.Date, from.Kind == dialect.Integer:
+		return true
+	case to.Kind.IsTime():
+		return from.Kind.IsTime() && to.Scale >= min(from.Scale, microseconds)
+	default:
+		return from.Kind == dialect.Decimal && to.Scale >= from.Scale
 	}
-	return !to.StoredAsText() && (!to.Kind.IsNumber() || to.Kind != dialect.Float && to.Scale >= from.Scale || from.Scale == dialect.Unscaled)
 }
 
 // watermarkBasis marks what decides which rows are read and, unless they are read only once, what is made of them.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"strings"
 	"time"
 
 	"km/km/dialect"
@@ -34,6 +35,12 @@ func (t *task) readWatermark(ctx context.Context) error {
 	case m.highest != nil:
 	case last != nil && w.Once:
 		m.highest = state.NewWatermark(last.Basis, last.Bind(last.Value))
+		if lower, err := t.highest(ctx, w.Highest); err != nil {
+			return err
+		} else if lower != nil {
+			t.warnf("the source's highest %s is now %s, and rows up to the mark of %s are not loaded; "+
+				"if it has begun anew, empty the target or give the mapping a key", w.Column, lower.Value, last.Value)
+		}
 	default:
 		last, why = nil, cmp.Or(why, "the source has no row at the last mark or beyond it")
 		if m.highest, err = t.highest(ctx, w.Highest); err != nil {
@@ -47,7 +54,7 @@ func (t *task) readWatermark(ctx context.Context) error {
 		t.readWhole(why)
 		return nil
 	}
-	start, err := w.Overlap.Before(last.Bind("").Kind, last.Value)
+	start := w.Overlap.Before(last.Bind("").Kind, last.Value)
 	t.set[plan.WindowStart], t.guard.InWindow = last.Bind(start), true
 	t.set[plan.RetryFirst], t.set[plan.RetryLast] = last.Bind(last.RetryFirst), last.Bind(last.RetryLast)
 	if w.Once {
@@ -55,7 +62,7 @@ func (t *task) readWatermark(ctx context.Context) error {
 	} else {
 		t.narrow(ByWatermark, "%s from %s on", w.Column, start)
 	}
-	return err
+	return nil
 }
 
 // lastWatermark returns the mark to go by, or else why there is none.
@@ -67,6 +74,9 @@ func (t *task) lastWatermark(ctx context.Context) (last *state.Watermark, why st
 		}
 	}
 	record, err := t.lastSuccess(ctx, store)
+	if err == nil && w.Once && record.Watermark != nil && record.Watermark.Basis != t.watermarkBasis() {
+		record, err = t.lastOnBasis(ctx, store, record)
+	}
 	if err != nil {
 		return nil, "", err
 	}
@@ -80,7 +90,7 @@ func (t *task) lastWatermark(ctx context.Context) (last *state.Watermark, why st
 	case last == nil:
 		why = "the last run left no mark"
 	case last.Basis != t.watermarkBasis():
-		why = "the mapping or a variable has changed"
+		why = "the mapping, a variable or the source's address has changed"
 	case w.Once && t.run.options.Full:
 		t.warnf("--full would load rows twice, so the watermark still holds; to start over, empty the target")
 		fallthrough
@@ -97,6 +107,15 @@ func (t *task) lastWatermark(ctx context.Context) (last *state.Watermark, why st
 	return nil, why, nil
 }
 
+// lastOnBasis looks further back, since what a run for another source or variable has appended takes nothing from an older mark.
+func (t *task) lastOnBasis(ctx context.Context, store *state.Store, otherwise Record) (Record, error) {
+	records, err := recordsOf(store.LastWithBasis(ctx, t.sessions.Main, t.asAttempt(), t.watermarkBasis()))
+	if err != nil || len(records) == 0 {
+		return otherwise, err
+	}
+	return records[0], nil
+}
+
 func (t *task) watermarkBasis() string {
 	hash := sha256.New()
 	_, _ = fmt.Fprintln(hash, t.plan.Watermark.Basis, t.origin())
@@ -110,17 +129,16 @@ func (t *task) watermarkBasis() string {
 func (t *task) highest(ctx context.Context, query plan.Statement) (*state.Watermark, error) {
 	w := t.plan.Watermark
 	row, err := t.fetchFromSource(ctx, query)
-	if err != nil || row[0].Null {
+	if err != nil || row[0].Null || row[0].Kind.IsNumber() && strings.ContainsAny(row[0].Text, "NI") { // NaN or infinite
 		return nil, err
 	}
 	value := row[0]
 	if w.Kind.IsTime() && value.Kind == dialect.Text { // it had to be read as text
-		moment, ok := dialect.ParseTime([]byte(value.Text))
-		if !ok {
-			return nil, nil
-		}
 		value.Kind = max(w.Kind, dialect.Timestamp)
-		value.Text = string(dialect.AppendTime(nil, moment, value.Kind))
+		value.Text = plan.Overlap{}.Before(value.Kind, value.Text)
+	}
+	if value.Kind == dialect.Integer && w.Kind.IsNumber() { // SQLite stores 5.0 as 5
+		value.Kind = w.Kind
 	}
 	mark := state.NewWatermark(t.watermarkBasis(), value)
 	if mark == nil {
@@ -136,10 +154,10 @@ func (t *task) boundWindow(ctx context.Context, last *state.Watermark) (err erro
 		return nil
 	}
 	highest := m.highest.Bind(m.highest.Value)
-	now, isAhead := t.presentFor(highest)
-	switch {
+	switch now, isAhead := t.presentFor(highest, 0); {
 	case w.Once:
-		if t.set[plan.WindowEnd] = highest; isAhead {
+		t.set[plan.WindowEnd] = highest
+		if _, isAhead := t.presentFor(highest, furthestZone); isAhead {
 			t.warnf("the watermark %s is at %s, in the future, and rows with an earlier one will not be loaded", w.Column, highest.Text)
 		}
 		return t.countNulls(ctx, last)
@@ -150,17 +168,19 @@ func (t *task) boundWindow(ctx context.Context, last *state.Watermark) (err erro
 	return err
 }
 
-// presentFor returns the latest value of a time's kind that is not yet in the future, and whether the time is beyond it.
-func (t *task) presentFor(value driver.Value) (now driver.Value, isAhead bool) {
-	if !value.Kind.IsTime() {
+// presentFor returns the present in the kind of a value, and whether that is a time over some margin beyond it. Text may be one too.
+func (t *task) presentFor(value driver.Value, margin time.Duration) (now driver.Value, isAhead bool) {
+	moment, isTime := dialect.ParseTime([]byte(value.Text))
+	clock, _ := dialect.ParseTime([]byte(t.values[plan.RunTime].Text))
+	spelled := value.Kind
+	switch {
+	case value.Kind == dialect.Text && isTime:
+		spelled = dialect.Timestamp
+	case !value.Kind.IsTime():
 		return now, false
 	}
-	clock, _ := dialect.ParseTime([]byte(t.values[plan.RunTime].Text))
-	if clock = clock.UTC().Add(time.Minute); value.Kind != dialect.TimestampTZ {
-		clock = clock.Add(furthestZone)
-	}
-	moment, isFinite := dialect.ParseTime([]byte(value.Text))
-	return driver.Value{Kind: value.Kind, Text: string(dialect.AppendTime(nil, clock, value.Kind))}, !isFinite || moment.After(clock)
+	now = driver.Value{Kind: value.Kind, Text: string(dialect.AppendTime(nil, clock.UTC(), spelled))}
+	return now, !isTime || moment.After(clock.Add(margin))
 }
 
 // countNulls tells of rows with no watermark that have come since the first run, which alone can load them just once.
@@ -197,24 +217,23 @@ func (t *task) settleWatermark(ctx context.Context) error {
 // rejectedValues returns values that enclose those of the rejected rows, if the error table tells. Both are empty if all are NULL.
 func (t *task) rejectedValues(ctx context.Context) (first, last string, found bool, err error) {
 	w, kind := t.plan.Watermark, t.marks.highest.Bind("").Kind
-	alike := kind == w.RejectedKind || kind.IsNumber() && w.RejectedKind.IsNumber()
-	if w.Rejected.SQL == "" || !alike {
+	areNumbers, areTimes := kind.IsNumber() && w.RejectedKind.IsNumber(), kind.IsTime() && w.RejectedKind.IsTime()
+	if w.Rejected.SQL == "" || !areNumbers && kind != w.RejectedKind && (!areTimes || w.Once) {
 		return "", "", false, nil
 	}
 	row, err := t.oneRow(ctx, t.sessions.Main, w.Rejected)
 	if err != nil || integer(row[2]) > 0 && !w.Once {
 		return "", "", false, err
 	}
-	first, last = row[0].Text, row[1].Text
-	if kind.IsTime() && !w.Once { // the target may have rounded them
-		first, last = shifted(first, -time.Second, kind), shifted(last, time.Second, kind)
+	var slack plan.Overlap // for what the target has rounded, or moved to another zone
+	switch {
+	case w.Once:
+	case areNumbers:
+		slack.Amount = "1"
+	case areTimes && kind == w.RejectedKind:
+		slack.Time = time.Second
+	case areTimes:
+		slack.Time = 48 * time.Hour
 	}
-	return first, last, true, nil
-}
-
-func shifted(value string, by time.Duration, kind dialect.Kind) string {
-	if moment, ok := dialect.ParseTime([]byte(value)); ok {
-		return string(dialect.AppendTime(nil, moment.Add(by), kind))
-	}
-	return value
+	return slack.Before(kind, row[0].Text), slack.After(kind, row[1].Text), true, nil
 }

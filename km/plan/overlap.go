@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
 	"regexp"
@@ -66,22 +67,25 @@ func (o Overlap) Check(kind dialect.Kind) error {
 	return nil
 }
 
-// Before returns the value that lies so far before another. Both are canonical text.
-func (o Overlap) Before(kind dialect.Kind, value string) (string, error) {
-	if err := o.Check(kind); err != nil {
-		return "", err
-	}
-	if moment, ok := dialect.ParseTime([]byte(value)); ok && o.Time > 0 {
-		return string(dialect.AppendTime(nil, moment.Add(-o.Time), kind)), nil
+// Before returns the value that lies so far before another, in the canonical text of a kind.
+func (o Overlap) Before(kind dialect.Kind, value string) string { return o.move(kind, value, -1) }
+
+// After is the reverse of Before.
+func (o Overlap) After(kind dialect.Kind, value string) string { return o.move(kind, value, 1) }
+
+// move leaves what is no time and no number, such as infinity, as it is.
+func (o Overlap) move(kind dialect.Kind, value string, direction int64) string {
+	if moment, isTime := dialect.ParseTime([]byte(value)); isTime && kind.IsTime() {
+		return string(dialect.AppendTime(nil, moment.Add(time.Duration(direction)*o.Time), kind))
 	}
 	number, isNumber := new(big.Rat).SetString(value)
-	amount, hasAmount := new(big.Rat).SetString(o.Amount)
-	if !isNumber || !hasAmount { // no overlap, or an infinite value
-		return value, nil
+	amount, _ := new(big.Rat).SetString(cmp.Or(o.Amount, "0"))
+	if !isNumber || !kind.IsNumber() {
+		return value
 	}
-	digits, _ := number.Sub(number, amount).FloatPrec()
+	digits, _ := number.Add(number, amount.Mul(amount, big.NewRat(direction, 1))).FloatPrec()
 	if kind == dialect.Integer {
 		digits = 0
 	}
-	return number.FloatString(digits), nil
+	return number.FloatString(digits)
 }

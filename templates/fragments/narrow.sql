@@ -27,14 +27,15 @@ from {{target}} T
 {{define "place outside"}}case when {{.}} then null else 'Y' end as KM_PLACE{{end}}
 
 {{/* These take the watermark: its .SQL, its .Type, whether it .IsTime, and the .Relation to ask in place of the source. */}}
-{{define "window"}}{{include "from the start" .}} or {{include "no watermark" .}} or {{include "to try again" .}}{{end}}
-{{define "first window"}}{{include "up to the end" .}} or {{include "ordered" (list . .SQL)}} is null{{end}}
+{{define "window"}}{{include "from the start" .}} or {{include "always read" .}} or {{include "to try again" .}}{{end}}
+{{define "first window"}}{{include "up to the end" .}} or {{include "no watermark" .}}{{end}}
 {{define "next window"}}
 {{include "watermark is" (list . ">" ":KM_WINDOW_START")}} and {{include "up to the end" .}} or {{include "to try again" .}}
 {{end}}
 {{define "from the start"}}{{include "watermark is" (list . ">=" ":KM_WINDOW_START")}}{{end}}
 {{define "up to the end"}}{{include "watermark is" (list . "<=" ":KM_WINDOW_END")}}{{end}}
 {{define "no watermark"}}{{.SQL}} is null{{end}}
+{{define "always read"}}{{.SQL}} is null{{end}}
 {{define "to try again"}}
 {{include "watermark is" (list . ">=" ":KM_RETRY_FIRST")}} and {{include "watermark is" (list . "<=" ":KM_RETRY_LAST")}}
 {{end}}
@@ -44,12 +45,11 @@ from {{target}} T
 {{$w := index . 0}}{{$w.SQL}} {{index . 1}} {{if $w.IsTime}}{{include "as time" $w.Type (index . 2)}}{{else}}{{index . 2}}{{end}}
 {{end}}
 
-{{/* Take the watermark and SQL: what sorts its values, and its highest in a form that can be read. */}}
-{{define "ordered"}}{{index . 1}}{{end}}
-{{define "highest value"}}max({{.SQL}}){{end}}
+{{/* Takes the watermark, and min or max. It gives the value in a form that can be read exactly. */}}
+{{define "extreme"}}{{index . 1}}({{(index . 0).SQL}}){{end}}
 
 {{/* Take the watermark and a condition. */}}
-{{define "highest"}}select {{include "highest value" (index . 0)}} as KM_HIGHEST {{include "rows with watermark" .}}{{end}}
+{{define "highest"}}select {{include "extreme" (index . 0) "max"}} as KM_HIGHEST {{include "rows with watermark" .}}{{end}}
 {{define "count watermarks"}}select count(*) {{include "rows with watermark" .}}{{end}}
 {{define "rows with watermark"}}
 {{$w := index . 0}}from {{default source $w.Relation}}
@@ -66,27 +66,34 @@ delete from {{work}} {{as}} C0
 where exists (select 1 from {{target}} T where {{sameKey "T" "C0"}})
 {{end}}
 
-{{/* These take the target's column that holds the watermark. */}}
+{{/* These take the target's column that holds the watermark, in the form of a watermark. */}}
 {{define "rejected watermarks"}}
-select {{sqlRead . (print "min(" . ")")}} as KM_FIRST, {{sqlRead . (print "max(" . ")")}} as KM_LAST,
-  count(case when {{.}} is null {{if getPlan "MISFITS"}}and KM_REASON is not null{{else}}and 1 = 0{{end}} then 1 end) as KM_LOST
+select {{include "extreme" . "min"}} as KM_FIRST, {{include "extreme" . "max"}} as KM_LAST,
+  count(case when {{.SQL}} is null and {{if getPlan "MISFITS"}}KM_REASON is not null{{else}}1 = 0{{end}} then 1 end) as KM_LOST
 from {{errors}}
 where ODI_SESS_NO = :KM_ATTEMPT_ID
 {{end}}
 
-{{/* Of the rows that were read to be tried again, only those stay that share a value with a rejected one and are not in the target. */}}
+{{/* Among the rows that were read to be tried again, some may be loaded. One is known not to be if it is just as
+     it was rejected, or if its value is a rejected row's and no loaded row's. */}}
 {{define "leave out loaded rows"}}
 delete from {{work}} {{as}} C0
-where C0.{{.}} <= :KM_RETRY_LAST and (
-  not exists (select 1 from {{getTable "PAST_ERR_NAME"}} E where E.{{.}} = C0.{{.}} and {{include "errors of this mapping"}})
-  or exists (
-    select 1 from {{target}} T
-    {{where (print "T." . " = C0." .) (include "same values" "INS and CMP" "C0")}}
+where {{include "watermark is" (list . "<=" ":KM_RETRY_LAST")}}
+  and not exists (
+    select 1 from {{getTable "PAST_ERR_NAME"}} T
+    {{where (print "T." .SQL " = C0." .SQL) (include "errors of this mapping") (include "same values" "CMP" "C0")}}
   )
-)
+  and (
+    not exists (
+      select 1 from {{getTable "PAST_ERR_NAME"}} T
+      where T.{{.SQL}} = C0.{{.SQL}} and {{include "errors of this mapping"}}
+    )
+    or exists (select 1 from {{target}} T where T.{{.SQL}} = C0.{{.SQL}})
+  )
 {{end}}
 
 {{define "delete retried errors"}}
-delete from {{errors}}
-where {{include "previous errors"}} and {{.}} in (select {{.}} from {{work}})
+delete from {{errors}} {{as}} E
+where {{include "previous errors"}} and {{.SQL}} in (select {{.SQL}} from {{work}})
+  and not exists (select 1 from {{target}} T where T.{{.SQL}} = E.{{.SQL}})
 {{end}}

@@ -152,6 +152,7 @@ nullif(regexp_replace(to_char(sys_extract_utc({{.}}), 'SYYYY-MM-DD HH24:MI:SS.FF
 {{end}}
 {{end}}
 
-{{define "highest value"}}
-{{$highest := print "max(" .SQL ")"}}{{if contains "TIME ZONE" (upper .Type)}}{{include "read TIMESTAMP WITH TIME ZONE" $highest}}{{else}}{{$highest}}{{end}}
+{{define "extreme"}}
+{{$w := index . 0}}{{$value := print (index . 1) "(" $w.SQL ")"}}
+{{if contains "TIME ZONE" (upper $w.Type)}}{{include "read TIMESTAMP WITH TIME ZONE" $value}}{{else}}{{$value}}{{end}}
 {{end}}

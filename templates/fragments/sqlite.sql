@@ -50,14 +50,25 @@ where ({{getColList "[COL_NAME] glob '*T*' or [COL_NAME] glob '*Z' or [COL_NAME]
 
 {{define "key spellings"}}{{getColList ", " (print . ".[COL_NAME] collate binary as KM_SPELLING_[POS]") ", " "" "UK and CMP"}}{{end}}
 
-{{/* A time may be spelled in several ways, so its number decides. The test of its text lets an index serve, whatever its offset. */}}
+{{/* A time may be spelled in several ways, or be a number, so its Julian day decides. The tests
+     of its text let an index serve, whatever its offset. Numbers sort before all text. */}}
 {{define "watermark is"}}
 {{$w := index . 0}}{{$is := index . 1}}{{$bind := index . 2}}
-{{if $w.IsTime}}
-{{$w.SQL}} {{$is}} date({{$bind}}, '{{if hasPrefix ">" $is}}-1{{else}}+2{{end}} days') and julianday({{$w.SQL}}) {{$is}} julianday({{$bind}})
-{{else}}
+{{if not $w.IsTime}}
 {{$w.SQL}} {{$is}} {{$bind}}
+{{else}}
+{{if hasPrefix ">" $is}}({{include "may be after" $w.SQL $bind}}){{else}}{{$w.SQL}} < date({{$bind}}, '+2 days'){{end}}
+and {{include "julian day" $w.SQL}} {{$is}} julianday({{$bind}})
 {{end}}
 {{end}}
-{{define "ordered"}}{{if (index . 0).IsTime}}julianday({{index . 1}}){{else}}{{index . 1}}{{end}}{{end}}
-{{define "highest value"}}{{if .IsTime}}strftime('%Y-%m-%d %H:%M:%f', max(julianday({{.SQL}}))){{else}}max({{.SQL}}){{end}}{{end}}
+{{define "may be after"}}{{index . 0}} >= date({{index . 1}}, '-1 day') or {{index . 0}} < '1900-'{{end}}
+{{/* The second form is for an offset with no minutes. */}}
+{{define "julian day"}}coalesce(julianday({{.}}, 'auto'), julianday({{.}} || ':00')){{end}}
+{{define "no watermark"}}{{if .IsTime}}{{include "julian day" .SQL}}{{else}}{{.SQL}}{{end}} is null{{end}}
+{{define "always read"}}
+{{.SQL}} is null {{if .IsTime}}or ({{include "may be after" .SQL ":KM_WINDOW_START"}}) and {{include "no watermark" .}}{{end}}
+{{end}}
+{{define "extreme"}}
+{{$w := index . 0}}
+{{if $w.IsTime}}strftime('%Y-%m-%d %H:%M:%f', {{index . 1}}({{include "julian day" $w.SQL}})){{else}}{{index . 1}}({{$w.SQL}}){{end}}
+{{end}}

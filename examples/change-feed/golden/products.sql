@@ -64,7 +64,8 @@ where S.IND_UPDATE = 'I';
 -- c9b7f12a8d73   prepare Drop old flow table
 -- dd483923bdb1   prepare Create flow table
 -- 16255838046c   prepare Insert flow into I$ table
--- 8b708bd21162   prepare Look for doubtful rows
+-- 7f631d6a0686   prepare Look for doubtful rows
+-- 2533b8d33546   prepare Look for doubtful rows
 -- e53b8ac40c3d   prepare Withdraw doubtful rows
 -- b016ba7f7439   prepare Insert doubtful rows
 -- bffbd7f513f6   prepare Index flow table

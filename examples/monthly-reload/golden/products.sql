@@ -73,7 +73,8 @@ where S.IND_UPDATE in ('D', 'I', 'U');
 -- b6bd82dd1917   prepare Drop old flow table
 -- c2231b3f41fa   prepare Create flow table
 -- 07993942ee4d   prepare Insert flow into I$ table
--- 435028e4b005   prepare Look for doubtful rows
+-- f21157753f06   prepare Look for doubtful rows
+-- 296bc9feef7d   prepare Look for doubtful rows
 -- 6e6b5c1cfad5   prepare Withdraw doubtful rows
 -- bab1bd693c40   prepare Insert doubtful rows
 -- 0861a57d4fd6   prepare Insert deleted rows

@@ -57,7 +57,8 @@ where S.IND_UPDATE = 'I';
 -- be200a143bac   prepare Drop old flow table
 -- 6069d870b51d   prepare Create flow table
 -- ed89c85f5963   prepare Insert flow into I$ table
--- ea96a2fa42ca   prepare Look for doubtful rows
+-- 37db74d4d1a0   prepare Look for doubtful rows
+-- 70130477f2f0   prepare Look for doubtful rows
 -- ca9bc1fef627   prepare Withdraw doubtful rows
 -- b9a677c7c19f   prepare Insert doubtful rows
 -- dbb5a455e7a7   prepare Index flow table

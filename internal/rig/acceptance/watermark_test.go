@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"km/internal/app/workflow"
+	"km/km/dialect"
 	"km/runner"
 )
 
@@ -135,10 +136,10 @@ func TestWatermarkAppendsEachRowOnceWithNoKey(t *testing.T) {
 		lines := []string{"ikm: append", "watermark: changed", "checks: {good: v <> 'bad'}"}
 		w.stamped(timedColumns, lines...)
 		w.wantCounts(w.goes(runner.ByWatermark, "beyond"), "read 0 +0 ~0 -0")
-		w.add(w.src, "s", at(6, "v", 45), at(7, "bad", 45), at(8, "v", 50), at(8, "v", 50))
+		w.add(w.src, "s", at(6, "v", 45), at(7, "bad", 47), at(8, "v", 50), at(8, "v", 50))
 		w.rejects(1)
 		w.rejects(1)
-		w.put(7, at(7, "mended", 45))
+		w.put(7, at(7, "mended", 47))
 		w.add(w.src, "s", "9|none|NULL")
 		w.wantWarning(w.goes(runner.ByWatermark, "", inFull), "1 row of the source with no changed")
 		w.wantValues("1|v", "2|v", "3|v", "4|v", "5|v", "6|v", "7|mended", "8|v", "8|v")
@@ -172,7 +173,6 @@ func TestWatermarkIsRefusedWhereItWouldBeWrong(t *testing.T) {
 	onEachDriver(t, func(w *world) {
 		w.tables(timedColumns, timedTarget)
 		for setting, cause := range map[string]string{
-			"ikm: with-deletes\nwatermark: changed":                                         "accepts: changes",
 			"watermark: chnaged":                                                            `no column "chnaged"`,
 			"watermark: {column: id, overlap: 15m}":                                         "give a number",
 			"watermark: {column: changed, overlap: 15}":                                     "give a unit",
@@ -181,5 +181,68 @@ func TestWatermarkIsRefusedWhereItWouldBeWrong(t *testing.T) {
 			w.mapping(setting)
 			w.stops(cause)
 		}
+	})
+}
+
+func TestWatermarkLeavesOtherModulesAllRows(t *testing.T) {
+	onEachDriver(t, func(w *world) {
+		w.tables(timedColumns, timedTarget)
+		w.mapping("ikm: with-deletes", "watermark: changed")
+		w.source(at(1, "v", 0), at(2, "v", 10))
+		w.wantWay(w.ok(), runner.InFull, "accepts: changes")
+		w.wantValues("1|v", "2|v")
+	})
+}
+
+func TestWatermarkRetriesNoLoadedRowOfTheSameValue(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.ddl(w.dst, "create table good (v <varchar(20)>)")
+		w.add(w.dst, "good", "v")
+		w.stamped(timedColumns, "ikm: append", "watermark: changed", "checks: {known: v in (select G.v from good G)}")
+		w.add(w.src, "s", at(6, "v", 45), at(7, "new", 45))
+		w.rejects(1)
+		w.dst.Exec(w.T, "update t set v = 'edited' where id = 6")
+		w.rejects(1)
+		w.add(w.dst, "good", "new")
+		w.goes(runner.ByWatermark, "")
+		w.wantRows("select id, v from t where id > 5", "6|edited", "7|new")
+		w.wantRows("select id from e$_t")
+	})
+}
+
+func TestWatermarkRetriesARowThatTheTargetRounds(t *testing.T) {
+	onEachDriver(t, func(w *world) {
+		w.tables(looseColumns+", n <numeric(9,2)>", keyedColumns+", n <numeric(9,1)>")
+		w.mapping("ikm: incremental-update", "watermark: n", "checks: {good: v <> 'bad'}")
+		w.source("1|bad|1.26", "2|v|5")
+		w.rejects(1)
+		w.rejects(1)
+	})
+}
+
+func TestWatermarkTakesEverySpellingOfATime(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, dialect.SQLite, dialect.SQLite, false)
+	w.tables("id integer, changed datetime, made datetime", "id integer primary key")
+	w.mapping("ikm: incremental-update", "watermark: coalesce(changed, made)")
+	w.source("1|2024-01-01T10:00:00|NULL", "2|NULL|2204-01-01")
+	w.goes(runner.InFull, "")
+	w.add(w.src, "s", "3|2024-01-01 11:00:00|NULL", "4|2024-01-01 09:30:00-01|NULL", "5|1717236000|NULL",
+		"6|2024-06-01 10:00:00 +0000 UTC|NULL", "7||NULL", "8|2024-01-01 10:30:00+01:00|NULL")
+	w.goes(runner.ByWatermark, "")
+	w.wantTarget("1", "2", "3", "4", "5", "6", "7")
+}
+
+func TestWatermarkOfEachVariableWithNoKey(t *testing.T) {
+	onEachDriver(t, func(w *world) {
+		w.settings("variables: {V: a}")
+		w.tables(timedColumns, timedColumns)
+		w.mapping("ikm: append", "watermark: id", "filter: v = :V", "scope: v = :V")
+		w.source(at(1, "a", 0), at(2, "b", 0))
+		for _, v := range []string{"a", "b", "a", "b"} {
+			w.vars = map[string]string{"V": v}
+			w.all("ok")
+		}
+		w.wantValues("1|a", "2|b")
 	})
 }

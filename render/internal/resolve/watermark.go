@@ -28,7 +28,7 @@ func (m *resolver) resolveWatermark() {
 		return
 	}
 	pos := written.Column.Pos
-	if !written.Column.Stated() {
+	if written.Column.Value == "" {
 		m.problems.Addf(m.Written.Pos, "the watermark needs a column")
 		return
 	}
@@ -39,6 +39,8 @@ func (m *resolver) resolveWatermark() {
 	w := &Watermark{Load: m.Loads[0], Once: len(m.Key) == 0}
 	if r, plain := value.plain(); plain {
 		w.Type, w.Loaded = r.column.Type, m.takerOf(r)
+	} else if picksATime(value) {
+		w.Type = value.references[0].column.Type
 	}
 	switch load := soleLoad(value); {
 	case len(value.references) == 0:
@@ -77,6 +79,17 @@ func (m *resolver) checkWatermark(w *Watermark, written *km.Watermark) {
 	default:
 		m.problems.Add(written.Column.Pos, overlap.Check(kind))
 	}
+}
+
+// picksATime reports whether an expression only chooses among columns of one type of time.
+func picksATime(e expression) bool {
+	isOther := func(r reference) bool {
+		return !r.column.Type.Kind.IsTime() || r.column.Type != e.references[0].column.Type
+	}
+	computes := e.rewrite(func(reference) string { return "null" }).has(func(t sqlscan.Token) bool {
+		return t.IsCode() && !slices.ContainsFunc([]string{"(", ")", ",", "null", "coalesce", "ifnull", "nvl", "greatest", "max"}, t.Is)
+	})
+	return len(e.references) > 0 && !computes && !slices.ContainsFunc(e.references, isOther)
 }
 
 // takerOf returns the target's column that is filled from nothing but a source's column, or nil.

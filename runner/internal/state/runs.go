@@ -97,6 +97,12 @@ func (s Store) LastSuccess(ctx context.Context, conn driver.Conn, like Attempt) 
 	return s.details(ctx, conn, ofMapping+" and ATTEMPT_ID = ("+s.lastSuccess()+")", like)
 }
 
+// LastWithBasis is LastSuccess among the attempts whose mark has a basis, which is a hash.
+func (s Store) LastWithBasis(ctx context.Context, conn driver.Conn, like Attempt, basis string) ([]string, error) {
+	hasIt := " and DETAIL like " + s.dialect.Literal(`%"basis":"`+basis+`"%`)
+	return s.details(ctx, conn, ofMapping+" and ATTEMPT_ID = ("+s.lastSuccess()+hasIt+")", like)
+}
+
 func (s Store) fetch(ctx context.Context, conn driver.Conn, columns, condition string, like Attempt) ([][]driver.Value, error) {
 	sql := fmt.Sprintf("select %s from %s where %s order by ATTEMPT_ID", columns, s.table("KM_RUNS"), condition)
 	found, err := conn.Fetch(ctx, driver.Statement{SQL: sql, Binds: like.binds()}, math.MaxInt32)

@@ -367,10 +367,17 @@ where C0.ID is not null
   );
 
 -- == Look for doubtful rows [prepare, guards, on dw]
+-- Only if no constraint of the source keeps the key unique.
 select C0.ID
 from (select * from STAGE.C$_0EVENTS where KM_VANISHED is null) C0
 group by C0.ID
 having count(*) > 1 or C0.ID is null;
+
+-- == Look for doubtful rows [prepare, guards, on dw]
+-- Only if a constraint of the source keeps the key unique.
+select C0.ID
+from (select * from STAGE.C$_0EVENTS where KM_VANISHED is null) C0
+where C0.ID is null;
 
 -- == Withdraw doubtful rows [prepare, guards, on dw]
 -- Only if "Look for doubtful rows" had rows.
