@@ -27,6 +27,8 @@ func (b *builder) load() {
 	b.startWatermark()
 	loading, integrating := b.loadSteps(), b.integrationSteps()
 	if b.InPlace { // only the IKM's steps show whether the vanished keys are wanted
+		opening := slices.DeleteFunc(slices.Clone(integrating), func(s step) bool { return s.written.Order != "first" })
+		b.earlier.KeepsRejects = b.keepsRejects(opening)
 		loading = b.loadSteps()
 		b.noteSourceForReview(loading)
 	}

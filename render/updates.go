@@ -49,9 +49,13 @@ func keepsToApply(steps []step, table schema.Name) (kept bool) {
 
 // planOpenRejects adds the count of the rows that stay in the error table because the run does not read them.
 func (b *builder) planOpenRejects(steps []step) {
-	if b.hasUsualErrorTable(steps) && b.ReadsPart(b.earlier.Deletes) {
+	if b.keepsRejects(steps) {
 		b.plan.Guard.CountOpenRejects = b.ownQuery("count previous rejects")
 	}
+}
+
+func (b *builder) keepsRejects(steps []step) bool {
+	return b.hasUsualErrorTable(steps) && b.ReadsPart(b.earlier.Deletes)
 }
 
 // hasUsualErrorTable reports whether km can read the error table, to which a user's CKM may give other columns.

@@ -89,7 +89,7 @@ func (t *task) compareKeys(ctx context.Context, step *plan.Step, action plan.Com
 		return 0, err
 	}
 	t.marks.known = nil
-	if err := t.compareSides(ctx, step, action.Source, action.Target, action.KeepsVanished); err != nil {
+	if err := t.compareSides(ctx, step, t.destination(step, action.Source), action.Source, action.Target, action.KeepsVanished); err != nil {
 		return 0, err
 	}
 	inSource, inTarget := t.differences.Counts()

@@ -28,7 +28,13 @@ func (t *task) transfer(ctx context.Context, step *plan.Step, action plan.Transf
 
 // compare reads the source and the target side by side, and returns the source's rows.
 func (t *task) compare(ctx context.Context, step *plan.Step, action plan.Compare) (int64, error) {
-	if err := t.compareSides(ctx, step, action.Source, action.Target, action.KeepsVanished); err != nil {
+	destination := t.destination(step, action.Source)
+	open, err := t.openRejects(ctx)
+	if err != nil {
+		return 0, err
+	}
+	destination.DoubtsAll = open > 0 // an error leaves when its row is staged, even if that is now as the target has it
+	if err := t.compareSides(ctx, step, destination, action.Source, action.Target, action.KeepsVanished); err != nil {
 		return 0, err
 	}
 	read, inTarget := t.differences.Counts()
@@ -40,14 +46,15 @@ func (t *task) compare(ctx context.Context, step *plan.Step, action plan.Compare
 	return read, nil
 }
 
-func (t *task) compareSides(ctx context.Context, step *plan.Step, from plan.Source, to plan.Statement, keepsVanished bool) error {
+func (t *task) compareSides(
+	ctx context.Context, step *plan.Step, destination *transfer.Destination, from plan.Source, to plan.Statement, keepsVanished bool,
+) error {
 	return t.fromSource(ctx, step, from, func(source transfer.Query) error {
 		target, err := t.openQuery(ctx, t.sessions.Main, step, to)
 		if err != nil {
 			return err
 		}
 		defer target.Close()
-		destination := t.destination(step, from)
 		destination.KeysAreUnique, destination.MayPause = t.keysAreUnique(step), t.mayPause(step, from)
 		t.differences, err = destination.Compare(ctx, source, target, keepsVanished)
 		return err

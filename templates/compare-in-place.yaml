@@ -45,7 +45,7 @@ fragments:
     {{if not (getPlan "ONE_TABLE")}}with KM_ROWS as {{$rows}}{{$rows = "KM_ROWS"}}{{end}}
     {{$narrowed := and (getPlan "NARROWED") (getPlan "WANTS_VANISHED")}}
     {{$all := $rows}}{{if $narrowed}}{{$all = include "comparable" (getSourceRows "all")}}{{end}}
-    select null as KM_VANISHED, {{include "no number"}} as KM_TALLY, {{each "C0.[COL_NAME] as [ALIAS]" ""}}
+    select {{include "join hint"}} null as KM_VANISHED, {{include "no number"}} as KM_TALLY, {{each "C0.[COL_NAME] as [ALIAS]" ""}}
     from {{$rows}} C0
     where not {{include "has equal row"}}
     {{if not (getPlan "SOURCE_KEY")}}
@@ -69,7 +69,7 @@ fragments:
       select 'Y', null, {{include "key and nulls"}}
       from (select {{key}} from {{target}} T {{where keyIsSet scope (include "live" "T")}}) T
       left join {{$all}} C0 on {{sameKey "T" "C0"}}
-      where {{first (splitList "\n" (getColList "C0.[COL_NAME] is null" "\n" "UK"))}}
+      where {{getColList "C0.[COL_NAME] is null" " and " "UK"}}
     {{end}}
     union all
     select 'N', count(*), {{each "null" ""}}
@@ -78,11 +78,21 @@ fragments:
   has equal row: |
     exists (
       select 1 from {{target}} T
-      {{where (sameKey "T" "C0") scope (include "live" "T") (include "same values" "CMP" "C0")}}
+      {{where (sameKey "T" "C0") scope (include "live" "T") (include "same values" "CMP" "C0") (include "was not rejected")}}
     )
+  # An error leaves when its row is staged again, even if that row is now as the target has it.
+  was not rejected: |
+    {{if getPlan "KEEPS_REJECTS"}}
+      not exists (select 1 from {{errors}} E where {{sameKey "E" "T"}} and {{include "errors of this mapping"}})
+    {{end}}
+  # Statistics take a slice that is newer than they are for one row, and a nested loop then takes the square of its rows.
+  # It is safe where it can only look each row up by the target's key, and quickest where a filter leaves few of those.
+  join hint:
+    default: ""
+    postgres: '{{if or (getPlan "WANTS_VANISHED") (getPlan "SCOPED") (not (getPlan "TARGET_KEY"))}}/*+ km_no_nested_loops */{{end}}'
   key and nulls: |
-    {{$key := splitList "\n" (getColList "[COL_NAME]" "\n" "UK")}}
-    {{range $i, $name := splitList "\n" (getColList "[COL_NAME]" "\n" "")}}{{if $i}}, {{end}}{{if has $name $key}}T.{{$name}}{{else}}null{{end}}{{end}}
+    {{$key := splitList "\x00" (getColList "[COL_NAME]" "\x00" "UK")}}
+    {{range $i, $name := splitList "\x00" (getColList "[COL_NAME]" "\x00" "")}}{{if $i}}, {{end}}{{if has $name $key}}T.{{$name}}{{else}}null{{end}}{{end}}
   no number: cast(null as {{getDataType "DEST_NUMERIC" 19}})
   # Takes a query. Its text then compares as that of a work table does, whatever the collations of the source.
   comparable:

@@ -28,7 +28,7 @@ fragments:
   # Target row T has a time that a change in this run would not come after.
   stamped now or later: |
     {{$time := print "T." (sqlName (option "TIME_COLUMN")) " >= "}}
-    {{range splitList "\n" (getColList "T.[COL_NAME] >= [RUN_TIME]" "\n" "TRG")}}{{if hasPrefix $time .}}{{.}}{{end}}{{end}}
+    {{range splitList "\x00" (getColList "T.[COL_NAME] >= [RUN_TIME]" "\x00" "TRG")}}{{if hasPrefix $time .}}{{.}}{{end}}{{end}}
 
 steps:
   # A reader keeps the highest time that it has seen in the whole table, so no scope applies.

@@ -81,5 +81,5 @@ func (c *conn) forStatement(ctx context.Context, sql string, exchange func() err
 
 // run sends a request for one of the caller's statements, and passes its replies to handle.
 func (c *conn) run(ctx context.Context, sql string, r request, handle handler) error {
-	return c.forStatement(ctx, sql, func() error { return c.roundTrip(ctx, r, handle) })
+	return c.forStatement(ctx, sql, func() error { return c.roundTrip(ctx, r.withHints(sql), handle) })
 }

@@ -66,9 +66,12 @@ where T.xmin = (select cast((txid_current() % 4294967296)::text as xid))
 {{end}}
 
 {{/* The rest take a table: its .Name, whether it is read .Only, whether it .HasOwnTypes, and whether the mapping .Computes, with which .Calls. */}}
+
+{{/* A deferred trigger may write behind this count, so where there is one it gives none. */}}
 {{define "count own writes"}}
 select txid_current(), sum(pg_stat_get_xact_tuples_inserted(part) + pg_stat_get_xact_tuples_updated(part))
 from unnest({{include "parts of table" .}}) part
+where not exists (select 1 from pg_catalog.pg_trigger where tgdeferrable and not tgisinternal)
 {{end}}
 
 {{define "parts of table"}}

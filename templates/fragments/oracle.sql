@@ -59,7 +59,7 @@ set ({{$set.Columns}}) = (
 {{/* That UPDATE looks S up for each row. Two long texts would be too much for an index, so it has one at most. */}}
 {{define "index key"}}
 {{if include "cannot merge"}}
-{{$text := first (splitList "\n" (getColList "[COL_NAME]" "\n" "UK and TEXT"))}}
+{{$text := first (splitList "\x00" (getColList "[COL_NAME]" "\x00" "UK and TEXT"))}}
 create index {{getObjectName "L" (print (getInfo .) "_KEY") "W"}} on {{getTable "L" . "W"}} (
   {{join ", " (compact (list (getColList "[COL_NAME]" ", " "UK and not TEXT") $text))}}
 )

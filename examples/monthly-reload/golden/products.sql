@@ -53,7 +53,7 @@ from i$_products S
 where S.IND_UPDATE in ('D', 'I', 'U');
 
 -- #### All of the plan, in running order, with a mark of what km render prints for each
--- 2e90512d7f6f What km asks about the marks
+-- 764aa924a40b What km asks about the marks
 -- 46cefb232b83   prepare Create check table
 -- 04b70d7f7799   prepare Look for publications
 -- 88e1dec538ae   prepare Set replica identity

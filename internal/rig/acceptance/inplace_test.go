@@ -56,3 +56,25 @@ func TestOneServerComparesWhateverTheCollations(t *testing.T) {
 	w.source("a|X")
 	w.wantCounts(w.ok(), "read 1 +0 ~1 -1")
 }
+
+func TestOneServerTakesAnyColumnName(t *testing.T) {
+	onOneServer(t, func(w *world) {
+		columns := "\"i\nd\" <integer> not null primary key, \"v\nw\" <varchar(20)>"
+		w.tables(columns, columns)
+		w.target(numbered(1, 20)...)
+		w.source(append(numbered(3, 21), "2|new")...)
+		w.wantCounts(w.ok(), "read 20 +1 ~1 -1")
+	})
+}
+
+func TestOneServerAvoidsNestedLoopsForJustOneStatement(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, dialect.Postgres, dialect.Postgres, true)
+	w.tables(keyedColumns, keyedColumns+", later text default current_setting('enable_nestloop')")
+	w.src.Exec(t, "create view sv as select id, current_setting('enable_nestloop')::varchar(20) as v from s")
+	w.mapping("source: src.sv")
+	w.target("1|v|on")
+	w.source("1|v", "2|v")
+	w.ok()
+	w.wantTarget("1|off|on", "2|off|on")
+}

@@ -250,3 +250,15 @@ func TestMarksAreOnlyForRowsThatStandAlone(t *testing.T) {
 	w.src.Exec(t, "alter table s enable row level security")
 	w.goes(runner.InFull, "row security")
 }
+
+func TestMarksDistrustWhatATriggerWritesAtTheCommit(t *testing.T) {
+	t.Parallel()
+	_, w := ownServer(t)
+	w.dst.Exec(t, "create function spoil() returns trigger language plpgsql as $$ begin update t set v = 'x' where id = 1; return null; end $$",
+		"create constraint trigger spoil after insert on t deferrable initially deferred for each row execute function spoil()")
+	w.all("ok")
+	w.add(w.src, "s", "21|v")
+	w.goes(runner.ByMarks, "")
+	w.wantCounts(w.goes(runner.ByMarks, ""), "read 21 +0 ~1 -0")
+	w.wantInStep()
+}

@@ -123,3 +123,19 @@ func TestDroppingRejectsSparesOtherMappings(t *testing.T) {
 		w.wantRows("select count(*) from snp_check_tab", "1")
 	})
 }
+
+func TestRejectLeavesWhenItsRowIsAgainAsTheTargetHasIt(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.tables(looseColumns, requiredColumns)
+		w.settings("variables: {LAST_ID: {default: 0}}")
+		for _, scope := range []string{"", "scope: id > :LAST_ID"} {
+			w.mapping("ikm: incremental-update", "filter: id > :LAST_ID", scope)
+			w.target("1|a", "2|b")
+			w.source("1|a", "2|NULL")
+			w.rejects(1)
+			w.source("1|a", "2|b")
+			w.ok()
+			w.wantErrors()
+		}
+	})
+}

@@ -137,6 +137,8 @@ var planFacts = []planFact{
 	{"NARROWED", "in an LKM: getFilter holds the window of a watermark. A step that asks has two forms, and the run picks one",
 		func(s *Scope) bool { return s.knows(plan.Narrowed) }},
 	{"SOURCE_KEY", "a constraint of the source keeps the key unique. Likewise", func(s *Scope) bool { return s.knows(plan.SourceKey) }},
+	{"TARGET_KEY", "the target has a constraint that keeps the key unique", func(s *Scope) bool { return s.Target.IsUnique(s.Key) }},
+	{"KEEPS_REJECTS", "in an LKM: an earlier error stays until its row is staged again", func(s *Scope) bool { return s.Earlier.KeepsRejects }},
 	{"MISFITS", "rows can carry KM_REASON and KM_VALUE, for a value that did not fit", (*Scope).hasMisfits},
 	{"FULL_RELOAD", "the IKM removes every row in scope and loads them all again, as under DELETE_ALL or TRUNCATE", func(s *Scope) bool {
 		return s.Reloads

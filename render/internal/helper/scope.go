@@ -48,6 +48,7 @@ type Earlier struct {
 	DeletesFirst                   bool // deletes are the first write of the apply phase
 	DeletesFree, UpdatesFree       bool // other rows can take the unique values that a D row, or a U row, had
 	Deletes                        bool // rows that the source lacks leave the target, or are marked
+	KeepsRejects                   bool // the error table is there before the load, and keeps the errors of rows that are not staged
 	WantsVanished                  bool // a step of the IKM reads the keys that only the target has
 }
 

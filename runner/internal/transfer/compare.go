@@ -31,6 +31,9 @@ func (d *Destination) Compare(ctx context.Context, source, target Query, keepsVa
 	if err != nil {
 		return nil, err
 	}
+	if d.DoubtsAll {
+		sourceLayout.Doubt = sourceLayout.Key[0].Index // a row with no key is passed on anyway
+	}
 	c := &Differences{diff: rowdiff.New(sourceLayout, targetLayout), to: d, fit: sourceFit, key: sourceLayout.Key, keepsVanished: keepsVanished}
 	c.reading = d.readBoth(ctx, c.diff, side{source, sourceFit}, side{target, targetFit})
 	paused, err := c.reading.untilEndOrPause()

@@ -28,6 +28,8 @@ type Destination struct {
 	ReadsFirst bool
 	// KeysAreUnique is set where a comparison need not look for keys that repeat.
 	KeysAreUnique bool
+	// DoubtsAll is set where a comparison has to pass on every source row.
+	DoubtsAll bool
 	// MayPause is set where nothing needs the source's connection between a comparison and its Stage.
 	MayPause bool
 	// Progress is told how many rows have been read so far.

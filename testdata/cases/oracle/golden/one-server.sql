@@ -74,6 +74,8 @@ where not exists (
   where T.CODE = C0.CODE
     and (REGION = 'O''Hare')
     and decode(T.REGION, C0.REGION, 0, 1) = 0
+    and not exists (select 1 from STAGE.E$_NUMBERED E where E.CODE = T.CODE
+        and ODI_ORIGIN = 'shop.one-server' and ODI_ERR_TYPE = 'F')
 )
 union all
 select null, null, C0.CODE, C0.REGION
@@ -92,6 +94,8 @@ where C0.CODE = R.CODE
     where T.CODE = C0.CODE
       and (REGION = 'O''Hare')
       and decode(T.REGION, C0.REGION, 0, 1) = 0
+      and not exists (select 1 from STAGE.E$_NUMBERED E where E.CODE = T.CODE
+          and ODI_ORIGIN = 'shop.one-server' and ODI_ERR_TYPE = 'F')
   )
 union all
 select 'Y', null, T.CODE, null
