@@ -16,6 +16,7 @@ const (
 	CodeCycle             = "cycle"
 	CodeNoKey             = "no-key"
 	CodeNoModel           = "no-model"
+	CodeNoQueryModel      = "no-query-model"
 	CodeUnusedFragment    = "unused-fragment"
 	CodeODISyntax         = "odi-syntax"
 
@@ -23,6 +24,7 @@ const (
 	CodeUnfilledColumn  = "unfilled-column"
 	CodeNarrowingColumn = "narrowing-column"
 	CodeUnloadedColumn  = "unloaded-column"
+	CodeUnmodelledTable = "unmodelled-table"
 	CodeClockInCompare  = "clock-in-compare"
 	CodeUnusedOption    = "unused-option"
 )

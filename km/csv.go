@@ -8,19 +8,13 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // ReadCSV reads the rows of a CSV file that a test names, relative to the test. The first line names the columns.
 // Only quotes keep the blanks around a value, or make an empty cell text.
 func (p *Project) ReadCSV(name Text) ([]Row, error) {
 	file := path.Join(path.Dir(name.Pos.File), strings.ReplaceAll(name.Value, `\`, "/"))
-	data, err := readLimited(p.files, file)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
+	data, err := readText(p.files, file)
 	if err != nil {
 		return nil, Problemf(name.Pos, "%s is no list of rows, and no CSV file that can be read: %s", name, err)
 	}

@@ -113,7 +113,7 @@ func scalarKind(node *yaml.Node) ScalarKind {
 	return TextScalar
 }
 
-var pasteAsComment = regexp.MustCompile(`^#[A-Z_][A-Z0-9_]*\b`)
+var pasteAsComment = regexp.MustCompile(`^#\{?[A-Z_][A-Z0-9_]*\b`)
 
 func (d *decoder) text(node *yaml.Node, key string) Text {
 	text := Text{node.Value, d.pos(node)}

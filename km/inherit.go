@@ -193,6 +193,9 @@ func (m *Module) apply(step Step, followers map[string]string) *Problem {
 	case slices.Contains(names, step.Name) && step.Name != step.Replace.Value:
 		return new(Problemf(step.Pos, "there is already a step of this name; to change it, say replace: %s", step.Name))
 	case len(anchors) == 0:
+		if m.Kind == procedureKind {
+			step.Phase = cmp.Or(step.Phase, plan.Apply)
+		}
 		step.Phase = cmp.Or(step.Phase, plan.Prepare)
 		m.Steps = append(m.Steps, step)
 		return nil

@@ -10,15 +10,16 @@ import (
 )
 
 // JSONSchemas returns a JSON Schema for each kind of file: project, model,
-// mapping, module and test. They come from the types that the loader fills.
+// mapping, procedure, module and test. They come from the types that the loader fills.
 func JSONSchemas() (map[string][]byte, error) {
 	schemas := map[string][]byte{}
 	for name, t := range map[string]reflect.Type{
-		"project": reflect.TypeFor[projectFile](),
-		"model":   reflect.TypeFor[modelFile](),
-		"mapping": reflect.TypeFor[Mapping](),
-		"module":  reflect.TypeFor[Module](),
-		"test":    reflect.TypeFor[Test](),
+		"project":   reflect.TypeFor[projectFile](),
+		"model":     reflect.TypeFor[modelFile](),
+		"mapping":   reflect.TypeFor[Mapping](),
+		"procedure": reflect.TypeFor[Procedure](),
+		"module":    reflect.TypeFor[Module](),
+		"test":      reflect.TypeFor[Test](),
 	} {
 		root := schemaOf(t, nil)
 		root.Schema, root.Title = "http://json-schema.org/draft-07/schema#", "km "+name

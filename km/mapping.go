@@ -20,16 +20,20 @@ type Mapping struct {
 	Filter      Text            `yaml:"filter" doc:"A condition on the source rows."`
 	Scope       Text            `yaml:"scope" doc:"A condition for the target rows that this mapping owns, or all."`
 	Distinct    bool            `yaml:"distinct" doc:"Drop repeated source rows."`
+	Dedupe      Text            `yaml:"dedupe" doc:"An order, such as CHANGED_AT desc. Of the source rows that share a key, the first is loaded."`
 	GroupBy     []Text          `yaml:"group_by" doc:"Expressions to group the source rows by."`
 	Having      Text            `yaml:"having" doc:"A condition on the groups."`
 	Columns     Map[ColumnRule] `yaml:"columns" doc:"Target columns that do not simply take the source column of their name."`
 	Checks      Map[Text]       `yaml:"checks" doc:"Named conditions on target columns; a row for which one is false is rejected."`
 	Tags        []string        `yaml:"tags" doc:"Words to select the mapping by, as tag:WORD."`
-	DependsOn   []Text          `yaml:"depends_on" doc:"Mappings that have to finish first."`
+	DependsOn   []Text          `yaml:"depends_on" doc:"Mappings and procedures that have to finish first."`
 	WithHeirs   *bool           `yaml:"with_heirs" doc:"Whether rows of inheriting tables count as the source's and the target's."`
 	Watermark   *Watermark      `yaml:"watermark" doc:"A source column that grows with each change, so that a run reads only from its last value on."`
+	Keyless     bool            `yaml:"keyless" doc:"A table with no key is reloaded, in one transaction, when it differs."`
 	Policy
 
+	// Procedure is set for a task that is no more than steps. It has no sources, and of a target only the connection.
+	Procedure *Procedure
 	// TargetRef and each source's Ref are filled in by loading.
 	TargetRef TableRef
 	// Problems holds the mistakes in the mapping's own file. With any, the rest may be incomplete.
@@ -48,6 +52,7 @@ type Policy struct {
 	MaxUpdates   plan.Limit  `yaml:"max_updates" doc:"The most rows that a run may update: a count, or a percentage of the scope."`
 	MaxRejects   plan.Limit  `yaml:"max_rejects" doc:"The most rows that a run may reject: a count, or a percentage of those read."`
 	Create       bool        `yaml:"create" doc:"Make the target if it is missing."`
+	Evolve       bool        `yaml:"evolve" doc:"Add the source's new columns to the target, and widen its types. Nothing is dropped or narrowed."`
 	AllowCascade bool        `yaml:"allow_cascade" doc:"Let a delete cascade to rows outside the run."`
 	Together     *bool       `yaml:"together" doc:"false keeps the mapping out of the one transaction of tables tied by foreign keys."`
 }
@@ -56,7 +61,8 @@ type Policy struct {
 type Source struct {
 	Table      Text   `yaml:"table,short" doc:"CONNECTION.TABLE or CONNECTION.SCHEMA.TABLE."`
 	Connection Text   `yaml:"connection" doc:"Where the query runs."`
-	Query      Text   `yaml:"query" doc:"A SELECT."`
+	Query      Text   `yaml:"query" doc:"A SELECT. It is a template, in which {{table \"CONNECTION.TABLE\"}} follows the context."`
+	QueryFile  Text   `yaml:"query_file" doc:"Or a file that holds it, beside the mapping."`
 	Join       string `yaml:"join" oneof:"inner left right full cross" doc:"How it joins the sources before it; inner if left out."`
 	On         Text   `yaml:"on" doc:"The join's condition."`
 
@@ -100,6 +106,11 @@ func (m *Mapping) Scoped() bool {
 	return m.Scope.Value != "" && !strings.EqualFold(strings.TrimSpace(m.Scope.Value), "all")
 }
 
+// Query returns the reference to a source that is a query.
+func (m *Mapping) Query(source Entry[Source]) QueryRef {
+	return QueryRef{source.Value.Ref.Connection, m.Name, source.Name}
+}
+
 // IsPattern reports whether the mapping stands for one mapping for each table.
 func (m *Mapping) IsPattern() bool {
 	return IsPattern(m.TargetRef.Table) && !m.expanded && !m.isLiteral()
@@ -112,7 +123,7 @@ func (m *Mapping) settle(p *Project) {
 	case m.Source != nil && len(m.Sources) > 0:
 		m.Problems.Addf(m.Sources[0].Pos, "a mapping has source or sources, not both")
 	case m.Source != nil:
-		m.Sources = Map[Source]{{Pos: cmp.Or(m.Source.Table.Pos, m.Source.Query.Pos, m.Pos), Value: *m.Source}}
+		m.Sources = Map[Source]{{Pos: cmp.Or(m.Source.Table.Pos, m.Source.Query.Pos, m.Source.QueryFile.Pos, m.Pos), Value: *m.Source}}
 	case len(m.Sources) == 0:
 		m.Problems.Addf(m.Pos, "the mapping has no source")
 	}
@@ -139,6 +150,15 @@ func (m *Mapping) settle(p *Project) {
 
 func (s *Source) settle(p *Project, pos Pos, first bool, problems *Problems) {
 	var err error
+	switch {
+	case s.QueryFile.Stated() && s.Query.Stated():
+		problems.Addf(pos, "a source has query or query_file, not both")
+	case s.QueryFile.Stated():
+		if s.Query, err = p.readQueryFile(s.QueryFile); err != nil {
+			problems.Add(s.QueryFile.Pos, err)
+			return
+		}
+	}
 	switch {
 	case s.Table.Stated() && !s.Query.Stated() && !s.Connection.Stated():
 		s.Ref, err = p.Table(s.Table.Value)

@@ -8,12 +8,16 @@ import (
 	"km/internal/base/parallel"
 )
 
-// readMappings returns the mappings as their files have them, with patterns not yet expanded.
+// readMappings returns the mappings and the procedures as their files have them, with patterns not yet expanded.
 func (p *Project) readMappings() ([]*Mapping, error) {
 	files, err := yamlFiles(p.files, "mappings")
+	procedures, otherErr := yamlFiles(p.files, "procedures")
 	mappings := make([]*Mapping, len(files))
 	parallel.Each(len(files), func(i int) { mappings[i] = p.readMapping(files[i]) })
-	return mappings, err
+	for _, file := range procedures {
+		mappings = append(mappings, p.readProcedure(file))
+	}
+	return mappings, cmp.Or(err, otherErr)
 }
 
 func (p *Project) readMapping(file string) *Mapping {
@@ -45,7 +49,7 @@ func (p *Project) Created() map[string]bool {
 	return created
 }
 
-// Mappings returns every mapping, sorted by name, with patterns expanded over
+// Mappings returns every mapping and procedure, sorted by name, with patterns expanded over
 // the tables that the project knows. A mapping's mistakes are in its Problems.
 func (p *Project) Mappings() ([]*Mapping, error) {
 	var problems Problems

@@ -18,7 +18,9 @@ import (
 type modelStore struct {
 	mutex        sync.Mutex
 	byConnection map[*Connection]*modelIndex
-	reads        map[string][]schema.Name // by Place; see NoteReads
+	reads        map[string][]schema.Name   // by Place; see NoteReads
+	spelled      map[string]string          // likewise
+	queries      map[QueryRef]*schema.Table // see AdoptQuery
 }
 
 type modelIndex struct {
@@ -53,6 +55,7 @@ func (p *Project) modelIndex(c *Connection) *modelIndex {
 	}
 	// A folder that cannot be listed shows as models that are missing.
 	files, _ := yamlFiles(p.files, path.Join("models", c.Name))
+	files = slices.DeleteFunc(files, func(file string) bool { return path.Dir(file) == queryFolder(c) })
 	index := &modelIndex{byName: make(map[string][]*modelSlot, len(files)), files: len(files)}
 	for _, file := range files {
 		var name schema.Name
@@ -103,6 +106,17 @@ func (p *Project) Knows(ref TableRef) bool { return p.modelSlot(ref) != nil }
 
 // HasModels reports whether any table of the connection has a model file.
 func (p *Project) HasModels(c *Connection) bool { return p.modelIndex(c).files > 0 }
+
+// ModelFiles lists a connection's models, by file.
+func (p *Project) ModelFiles(c *Connection) map[string]TableRef {
+	files := map[string]TableRef{}
+	for _, slot := range p.modelIndex(c).slots {
+		if slot.file != "" {
+			files[slot.file] = slot.ref
+		}
+	}
+	return files
+}
 
 // ModelProblems reads every model file, and returns the mistakes in them.
 func (p *Project) ModelProblems() Problems {

@@ -35,11 +35,16 @@ func (p *Project) ModelText(c *Connection, live *schema.Table, ownSchema string)
 			keepCorrections(table, old.Table)
 		}
 	}
+	text, err = modelText(c, table)
+	return file, text, err
+}
+
+func modelText(c *Connection, table *schema.Table) ([]byte, error) {
 	var buffer bytes.Buffer
 	encoder := yaml.NewEncoder(&buffer)
 	encoder.SetIndent(2)
-	err = encoder.Encode(modelNode(c, table))
-	return file, buffer.Bytes(), err
+	err := encoder.Encode(modelNode(c, table))
+	return buffer.Bytes(), err
 }
 
 func keepCorrections(view, old *schema.Table) {

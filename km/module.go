@@ -92,12 +92,13 @@ type Option struct {
 
 // Fill makes a target column the IKM's own, so that it is not taken from the source.
 type Fill struct {
-	Pos    Pos
-	Option string `yaml:"option" doc:"The option that names the column."`
-	SCD    string `yaml:"scd" oneof:"start end current" doc:"Or: the role that the mapping gives the column."`
-	Insert Text   `yaml:"insert" doc:"A template for its value in a new row. The dot is the column's name."`
-	Update Text   `yaml:"update" doc:"A template for its value in an updated row; it is left alone without one."`
-	Type   string `yaml:"type" oneof:"text time" doc:"What create: true makes of a column that an option names."`
+	Pos        Pos
+	Option     string `yaml:"option" doc:"The option that names the column."`
+	SCD        string `yaml:"scd" oneof:"start end current" doc:"Or: the role that the mapping gives the column."`
+	Insert     Text   `yaml:"insert" doc:"A template for its value in a new row. The dot is the column's name."`
+	Update     Text   `yaml:"update" doc:"A template for its value in an updated row; it is left alone without one."`
+	FromSource bool   `yaml:"from_source" doc:"The mapping may give the column an expression instead. It is then staged and inserted, and never compared."`
+	Type       string `yaml:"type" oneof:"text time" doc:"What create: true makes of a column that an option names."`
 }
 
 // Says reports whether the module itself accepts a shortcut.

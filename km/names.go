@@ -46,9 +46,20 @@ func (r TableRef) String() string {
 // SchemaName is the schema that the table is in, or "" for the login's own.
 func (r TableRef) SchemaName() string { return cmp.Or(r.Schema, r.Connection.Schema) }
 
+// Name is the table with that schema.
+func (r TableRef) Name() schema.Name { return schema.Name{Schema: r.SchemaName(), Table: r.Table} }
+
 // Place is equal for any two references to one table of one server.
 func (r TableRef) Place() string {
 	return r.Connection.URL + "\x00" + strings.ToLower(r.SchemaName()+"\x00"+r.Table)
+}
+
+// CheckReach fails unless SQL that runs on a connection can name the table. It might find another table of that name there.
+func (r TableRef) CheckReach(from *Connection) error {
+	if from.URL == r.Connection.URL {
+		return nil
+	}
+	return fmt.Errorf("this SQL runs on %s, and %s is behind another URL", from.Name, r)
 }
 
 // Ref names a table of the connection.

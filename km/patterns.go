@@ -70,6 +70,19 @@ func (p *Project) plannedTables(ref TableRef, mappings []*Mapping) []TableRef {
 	return tables
 }
 
+// Covers returns a test for the tables of its source's schema that a pattern stands for.
+func (m *Mapping) Covers() func(name string, table *schema.Table) bool {
+	source, made := m.Sources[0].Value.Ref, m.TargetRef
+	included, excluded, isMade := Matcher(source.Table), Matcher(m.Exclude...), Matcher(made.Table)
+	// In one schema, the tables that the mapping makes are no sources of it.
+	if made.Table = source.Table; made.Place() != source.Place() || m.TargetRef.Table == "*" {
+		isMade = Matcher()
+	}
+	return func(name string, table *schema.Table) bool {
+		return included(name) && !excluded(name) && !isMade(name) && !plan.IsOwnTable(name) && !table.View && !table.Virtual && !table.Shadow
+	}
+}
+
 func (p *Project) expand(pattern *Mapping, planned []TableRef) []*Mapping {
 	source := pattern.Sources[0].Value.Ref
 	tables := append(p.knownTables(source), planned...)
@@ -78,21 +91,17 @@ func (p *Project) expand(pattern *Mapping, planned []TableRef) []*Mapping {
 		m.expanded = true
 		return []*Mapping{&m}
 	}
-	included, excluded := Matcher(source.Table), Matcher(pattern.Exclude...)
-	// In one schema, the tables that the mapping makes are no sources of it.
-	made := pattern.TargetRef
-	isMade := Matcher(made.Table)
-	if made.Table = source.Table; made.Place() != source.Place() {
-		isMade = Matcher()
-	}
+	included, covers := Matcher(source.Table), pattern.Covers()
 	isCovered := func(heir schema.Name) bool {
 		return included(heir.Table) && strings.EqualFold(source.Connection.Ref(heir).Schema, source.Schema)
 	}
 	var mappings []*Mapping
 	for _, table := range tables {
-		madeByPattern, model := isMade(table.Table) && pattern.TargetRef.Table != "*", p.usableModel(table)
-		if !included(table.Table) || excluded(table.Table) || madeByPattern || plan.IsOwnTable(table.Table) ||
-			model != nil && (model.View || model.Virtual || model.Shadow) {
+		known, model := &schema.Table{}, p.usableModel(table)
+		if model != nil {
+			known = model.Table
+		}
+		if !covers(table.Table, known) {
 			continue
 		}
 		m := *pattern

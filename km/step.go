@@ -19,17 +19,19 @@ type Step struct {
 	Replace     Text   `yaml:"replace" doc:"The inherited step to change. What is not restated stays."`
 	Remove      Text   `yaml:"remove" doc:"The inherited step to drop."`
 
-	Phase   plan.Phase `yaml:"phase" oneof:"prepare apply finish cleanup" doc:"When it runs; prepare if left out."`
+	Phase   plan.Phase `yaml:"phase" oneof:"prepare apply finish failure cleanup" doc:"When it runs; prepare if left out, or in a procedure apply."`
 	Order   string     `yaml:"order" oneof:"first last early-if-own-parent late-if-parent" doc:"Keeps the step at the start or the end of its phase, always or only where foreign keys call for it."`
 	Path    plan.Path  `yaml:"path" oneof:"direct both" doc:"The step belongs to the direct load of an empty target, or to that and the ordinary run."`
 	When    Text       `yaml:"when" doc:"A template condition, without the braces, decided when rendering."`
 	ForEach string     `yaml:"for_each" oneof:"key primary-key unique-key foreign-key condition not-null not-null-list" doc:"In a CKM: repeat for each rule of this kind."`
 
-	SQL         Text   `yaml:"sql" doc:"The statement to run on the target's connection."`
-	SourceSQL   Text   `yaml:"source_sql" doc:"A statement for the source. If it is a query, sql runs for its rows, with :COLUMN binds."`
-	TargetSQL   Text   `yaml:"target_sql" doc:"In an LKM: a query for the target's rows, so that only source rows that differ go on."`
-	Check       string `yaml:"check" oneof:"flow static" doc:"In an IKM: run the CKM here, on the flow table or on the target."`
-	Unconverted string `yaml:"unconverted" doc:"Why the step's text is not yet km's. Rendering fails if it would run."`
+	SQL              Text   `yaml:"sql" doc:"The statement to run on the target's connection."`
+	SourceSQL        Text   `yaml:"source_sql" doc:"A statement for the source. If it is a query, sql runs for its rows, with :COLUMN binds."`
+	TargetSQL        Text   `yaml:"target_sql" doc:"In an LKM: a query for the target's rows, so that only source rows that differ go on."`
+	Check            string `yaml:"check" oneof:"flow static" doc:"In an IKM: run the CKM here, on the flow table or on the target."`
+	Connection       Text   `yaml:"connection" doc:"In a procedure: where sql runs, if not on its own connection. Not in the apply phase."`
+	SourceConnection Text   `yaml:"source_connection" doc:"In a procedure: where source_sql runs; with its first {{table}} if left out."`
+	Unconverted      string `yaml:"unconverted" doc:"Why the step's text is not yet km's. Rendering fails if it would run."`
 
 	IfRows         Text         `yaml:"if_rows" doc:"Run only if that earlier step, or the total insert, update, delete or reject, has rows."`
 	UnlessEnforced bool         `yaml:"unless_enforced" doc:"Skip where a constraint of the target keeps the key unique."`
@@ -90,6 +92,10 @@ func (m *Module) checkStep(i int, problems *Problems) {
 		report(step.Pos, "check belongs in an IKM, in a step with no SQL of its own")
 	case step.Check == "" && !hasSQL && step.Unconverted == "":
 		report(step.Pos, "the step has no sql")
+	case len(stated(step.Connection, step.SourceConnection)) > 0 && m.Kind != procedureKind && m.Kind != StepGroup:
+		report(step.Pos, "connection and source_connection belong in a procedure")
+	case m.Kind == procedureKind && (step.Path != "" || step.Touches != "" || step.UnlessEnforced || step.Counter == plan.WouldDelete):
+		report(step.Pos, "path, touches, unless_enforced and would-delete are about a mapping's target, and a procedure has none")
 	case step.ForEach != "" && m.Kind != CKM:
 		report(step.Pos, "for_each belongs in a CKM")
 	case step.AtCommit && m.Kind != CKM && m.Kind != StepGroup:

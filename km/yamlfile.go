@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Limits on one project file, far above what a person or `km reverse` writes.
@@ -38,6 +40,15 @@ func readLimited(files fs.FS, path string) ([]byte, error) {
 		return nil, errors.New("the file is larger than the limit of 4 MiB")
 	}
 	return data.Bytes(), err
+}
+
+// readText reads a file that is not YAML, in UTF-8 or as its byte order mark says.
+func readText(files fs.FS, path string) ([]byte, error) {
+	data, err := readLimited(files, path)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	return data, err
 }
 
 func parseYAML[T any](path string, data []byte, target *T) Problems {

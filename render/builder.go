@@ -24,6 +24,7 @@ type builder struct {
 	problems  km.Problems
 	setBinds  []string        // what steps with sets provide
 	variables map[string]bool // those in use
+	uses      km.Uses         // of a procedure
 
 	earlier    helper.Earlier
 	window     helper.Window // of a run that is not narrowed
@@ -57,8 +58,12 @@ func (r *Renderer) build(m *km.Mapping, node *graph.Node, render func(*builder))
 	return b
 }
 
+func (r *Renderer) newBuilder(engine *helper.Engine, node *graph.Node) *builder {
+	return &builder{renderer: r, engine: engine, node: node, fellows: map[*graph.Node]*resolve.Mapping{}, variables: map[string]bool{}}
+}
+
 func (r *Renderer) buildWith(engine *helper.Engine, node *graph.Node, setting resolve.Setting, render func(*builder)) *builder {
-	b := &builder{renderer: r, engine: engine, node: node, fellows: map[*graph.Node]*resolve.Mapping{}, variables: map[string]bool{}}
+	b := r.newBuilder(engine, node)
 	var problems km.Problems
 	b.Mapping, problems = resolve.Resolve(r.project, node.Mapping, setting)
 	if b.addProblem(node.Pos, slices.Concat(problems, node.OrderProblems)); b.Mapping == nil {
@@ -89,7 +94,7 @@ func (r *Renderer) setting(node *graph.Node, engine *helper.Engine) resolve.Sett
 		Late: node.Late, InCircle: node.InCircle, LaterParents: laterParents,
 		InGroup: node.Group != "", SharesTarget: node.SharesTarget || takesTurns,
 		Scratch: r.options.Scratch, Missing: r.options.Missing,
-		Maker: r.graph().Maker,
+		Maker: func(reader *km.Mapping, source km.TableRef) *km.Mapping { return r.graph().Maker(reader, source) },
 		Render: func(m *resolve.Mapping, module *km.Module, text km.Text, dot any) (string, error) {
 			return engine.Render(helper.Scope{Mapping: m, Module: module}, text, dot)
 		},
@@ -97,18 +102,23 @@ func (r *Renderer) setting(node *graph.Node, engine *helper.Engine) resolve.Sett
 }
 
 func (b *builder) startPlan() {
+	b.plan = &plan.Plan{
+		Name: b.Written.Name, Project: b.Project.Name, Connection: b.Connection.Name, Key: b.Key, Work: b.Work,
+		Scope: b.Scope, Connections: map[string]plan.Connection{},
+	}
+	if b.connect(b.Connection); b.Standalone {
+		return
+	}
 	target := &plan.Table{
 		Connection: b.Connection.Name, Label: b.Target.Ref.String(), Table: b.Target.Table, File: b.Target.File, Created: b.Written.Create,
 	}
 	target.Only = b.OnlyTarget
 	for _, c := range b.Columns {
-		target.Used = append(target.Used, c.Name)
+		if !c.Extra {
+			target.Used = append(target.Used, c.Name)
+		}
 	}
-	b.plan = &plan.Plan{
-		Name: b.Written.Name, Project: b.Project.Name, Connection: b.Connection.Name, Target: target, Key: b.Key, Work: b.Work,
-		Scope: b.Scope, Connections: map[string]plan.Connection{},
-	}
-	b.connect(b.Connection)
+	b.plan.Target = target
 }
 
 // scope is what a text of that module is rendered for, at this point of the plan.

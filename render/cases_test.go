@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"km/internal/base/sqlscan"
 	"km/internal/rig/plsql"
 	"km/km"
 	"km/km/dialect"
@@ -33,7 +34,7 @@ func TestCases(t *testing.T) {
 		t.Fatal("no cases", err)
 	}
 	var oracleSQL []string
-	for _, dir := range append(dirs, "../testdata/example", "../examples/monthly-reload") {
+	for _, dir := range append(dirs, "../testdata/example", "../examples/monthly-reload", "../examples/star-schema") {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			if exists(dir, "findings.txt") {
 				checkFindings(t, dir)
@@ -120,15 +121,17 @@ func checkPlans(t *testing.T, project *km.Project) (oracleSQL []string) {
 			}
 			compare(t, filepath.Join(project.Dir, "scripts", p.Name+".sql"), text)
 		}
-		oracleSQL = append(oracleSQL, forOracle(p, previews[i].Preview)...)
+		oracleSQL = append(oracleSQL, forOracle(p, previews[i])...)
 	}
 	return oracleSQL
 }
 
-func forOracle(p *plan.Plan, preview *plan.Preview) (sql []string) {
+func forOracle(p, inScratch *plan.Plan) (sql []string) {
 	g := p.Guard
 	statements := []plan.Statement{g.AnyRow, g.CountAll, g.CountInScope, g.CountSource}
-	statements = append(statements, preview.Counts, preview.Inserts, preview.Updates, preview.Deletes, preview.Rejects)
+	if preview := inScratch.Preview; preview != nil {
+		statements = append(statements, preview.Counts, preview.Inserts, preview.Updates, preview.Deletes, preview.Rejects)
+	}
 	for _, step := range p.Steps {
 		statements = append(statements, step.Action.Statements()...)
 		for _, measure := range step.Effect.Measures() {
@@ -137,7 +140,8 @@ func forOracle(p *plan.Plan, preview *plan.Preview) (sql []string) {
 	}
 	for _, statement := range statements {
 		if p.Connections[statement.Connection].Dialect == dialect.Oracle {
-			sql = append(sql, statement.SQL)
+			asSent, _ := sqlscan.PasteInto(dialect.Oracle, statement.SQL, func(name string) (string, bool) { return "0", plan.TotalNamed(name) != "" })
+			sql = append(sql, asSent)
 		}
 	}
 	return sql

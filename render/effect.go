@@ -17,9 +17,7 @@ func (b *builder) readEffect(scope helper.Scope, s *step, statements ...statemen
 	e, main := &s.Effect, statements[len(statements)-1]
 	for _, sent := range statements {
 		b.addReach(&e.Reach, sent)
-		if sent.besideTarget {
-			b.enforcePhase(s.written, sent)
-		}
+		b.enforcePhase(s.written, sent)
 	}
 	// A query whose rows nobody reads is there for what its functions do.
 	e.Opaque = e.Opaque || main.is(sqlscan.Query) && !rowsAreRead(scope.Module, s.written) && !b.namesOwnTable(main.parsed)
@@ -28,11 +26,17 @@ func (b *builder) readEffect(scope helper.Scope, s *step, statements ...statemen
 	}
 	if main.besideTarget {
 		s.parsed, s.moves = main.parsed, main.parsed.Moves()
-		e.Counter = b.counterOf(scope, s)
-		b.noteReservedColumns(scope, s)
 	}
 	if s.written.Commits {
 		e.Commit = &plan.Commit{Afterwards: main.parsed.Kind.IsDML(), Atomic: isAtomic(main.parsed)}
+	}
+	if b.Standalone {
+		b.readProcedureEffect(s, statements)
+		return
+	}
+	if main.besideTarget {
+		e.Counter = b.counterOf(scope, s)
+		b.noteReservedColumns(scope, s)
 	}
 	if s.Phase == plan.Apply && main.besideTarget {
 		e.Target, e.LooksAround = b.targetEffect(s, len(statements) > 1), b.looksAround(s)
@@ -61,7 +65,7 @@ func rowsAreRead(module *km.Module, s *km.Step) bool {
 func (b *builder) isWorkTable(name string) bool { return schema.Name{Table: name}.Among(b.Work.All()) }
 
 func (b *builder) namesOwnTable(parsed *sqlscan.Statement) bool {
-	return slices.ContainsFunc(append(b.Work.All(), b.Target.Name), func(table schema.Name) bool { return parsed.Names(table.Table) })
+	return !b.Standalone && slices.ContainsFunc(append(b.Work.All(), b.Target.Name), func(table schema.Name) bool { return parsed.Names(table.Table) })
 }
 
 func (b *builder) addReach(r *plan.Reach, sent statement) {
@@ -111,6 +115,12 @@ func cleared(parsed *sqlscan.Statement) []schema.Name {
 
 // enforcePhase holds a statement to what its phase may do, which is what keeps the target wholly old or wholly new.
 func (b *builder) enforcePhase(step *km.Step, sent statement) {
+	if step.Phase != plan.Failure && slices.Contains(slices.Concat(sent.Binds, sent.Pastes), plan.Error) {
+		b.report(sent.pos, km.CodeUnknownBind, "%s has a value only in a step with phase: failure", plan.Error)
+	}
+	if !sent.besideTarget {
+		return
+	}
 	inApply, writes := step.Phase == plan.Apply, b.Target.Name.Among(written(sent.parsed))
 	for i, part := range sent.parsed.Parts() {
 		commits := part.Kind == sqlscan.DDL || part.Kind == sqlscan.Truncate || part.Kind == sqlscan.Statistics
@@ -128,6 +138,7 @@ func (b *builder) enforcePhase(step *km.Step, sent statement) {
 		}
 	}
 	switch {
+	case b.Standalone:
 	case writes && !inApply && len(sent.parsed.Moves()) > 0:
 		b.report(sent.pos, km.CodeWriteOutsideApply, "the step can remove or replace the target's rows in the %s phase, "+
 			"where no limit holds; say phase: apply and commits: true%s", step.Phase, b.namesakeHint(sent.parsed))

@@ -59,6 +59,6 @@ func (b *builder) withSourceKey(steps []step) []step {
 // loadsAsItIs reports whether the work table holds the source query's rows, and nothing else.
 func (b *builder) loadsAsItIs(steps []step) bool {
 	return b.readsPlainly() && !slices.ContainsFunc(steps, func(s step) bool {
-		return s.Phase != plan.Cleanup && s.scope.Load == nil && b.Loads[0].Table.Among(s.Effect.Writes)
+		return !s.Phase.FollowsTransaction() && s.scope.Load == nil && b.Loads[0].Table.Among(s.Effect.Writes)
 	})
 }

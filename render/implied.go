@@ -58,7 +58,7 @@ func (b *builder) appendsBySQL(steps []step) bool {
 	inserts := false
 	for _, s := range steps {
 		switch parsed := s.parsed; {
-		case parsed == nil, s.empties(), s.Effect.Counter == plan.WouldDelete, s.Phase == plan.Finish, s.Phase == plan.Cleanup:
+		case parsed == nil, s.empties(), s.Effect.Counter == plan.WouldDelete, s.Phase.FollowsTransaction():
 		case parsed.Kind == sqlscan.DDL && !parsed.Mentions("select"), parsed.Kind == sqlscan.Statistics:
 		case parsed.Kind == sqlscan.Insert && parsed.Table.MayBe(b.Target.Name) && !parsed.Upserts() && !parsed.Mentions("conflict"):
 			if inserts = true; b.readsTarget(parsed) {

@@ -15,6 +15,9 @@ import (
 // keepTables fits a plan to a connection with work_tables: kept. What would create a table, or index it, is left
 // to a DBA. What would drop it empties it. Any other DDL is a mistake.
 func (b *builder) keepTables(steps []step) []step {
+	if b.Standalone { // its DDL is not about km's tables
+		return steps
+	}
 	if b.Connection.KeepsWorkTables() {
 		b.plan.Kept = &plan.Kept{Routine: b.ownQuery("kept routine").SQL, Login: b.ownQuery("login")}
 		b.plan.Kept.RoutineName = b.ownFragment(b.Connection, "kept routine name")

@@ -11,18 +11,25 @@ import (
 // load renders the plan of an ordinary run.
 func (b *builder) load() {
 	p := b.plan
-	p.LKM, p.LKMReason, p.IKM, p.Group = b.LKM.Name, b.LKMReason, b.IKM.Name, b.node.Group
 	for _, earlier := range b.node.After {
 		p.After = append(p.After, earlier.Name)
 	}
+	if p.Group = b.node.Group; b.Standalone {
+		b.procedure()
+		return
+	}
+	p.LKM, p.LKMReason, p.IKM = b.LKM.Name, b.LKMReason, b.IKM.Name
 	for _, s := range b.Sources {
 		if s.Model != nil {
 			source := plan.Table{Connection: b.connect(s.Connection), Label: s.Model.Ref.String(), Table: s.Table, Used: s.Used, File: s.Model.File}
-			source.Created, source.Only = !b.Project.Knows(s.Model.Ref), s.Only
+			source.Created, source.Evolves, source.Only = !b.Project.Knows(s.Model.Ref), s.Evolves, s.Only
 			p.Sources = append(p.Sources, source)
 		}
 	}
 	p.Settings, p.SourceKey = settingsMark(b.Written), b.SourceKey
+	if b.Written.Evolve && !b.Target.View {
+		p.Evolve = &plan.Evolve{Pending: cmp.Or(b.Unevolved, b.Target.Table).Alters(b.Target.Table, p.Target.Used)}
+	}
 	b.setOrigins()
 	b.startWatermark()
 	loading, integrating := b.loadSteps(), b.integrationSteps()
@@ -32,6 +39,7 @@ func (b *builder) load() {
 		loading = b.loadSteps()
 		b.noteSourceForReview(loading)
 	}
+	b.checkExtras(integrating)
 	steps := b.withSourceKey(b.narrowed(loading, integrating))
 	if b.Written.Create {
 		steps = append(steps, b.createTarget())

@@ -72,7 +72,7 @@ func (r *Renderer) unusedFragments(templates *templating.Set, m *km.Module) km.P
 	if len(unused) == 0 || m.Kind == km.StepGroup {
 		return nil
 	}
-	var modules []*km.Module
+	modules := []*km.Module{m}
 	for _, name := range r.project.ModuleNames() {
 		if other, err := r.project.Module(name); err == nil {
 			modules = append(modules, other)

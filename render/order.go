@@ -89,7 +89,8 @@ func (b *builder) arrange(steps []step) {
 func (b *builder) settleSources(steps []step) {
 	for i := range steps {
 		s := &steps[i]
-		carries := b.reserved.misfitsRejected && (s.Effect.Reads || b.Loads[0].Table.Among(s.Effect.Writes)) && s.When.Path != plan.Direct
+		feedsFlow := s.Effect.Reads || b.Loads[0].Table.Among(s.Effect.Writes) || b.passesOnMisfits(s, steps)
+		carries := b.reserved.misfitsRejected && feedsFlow && s.When.Path != plan.Direct
 		switch action := s.Action.(type) {
 		case plan.Transfer:
 			action.Source.CarriesMisfits = carries

@@ -13,7 +13,7 @@ func writersOf(project *km.Project) map[string][]*km.Mapping {
 	mappings, _ := project.Mappings() // its error is for whoever chose the mappings to report
 	writers := map[string][]*km.Mapping{}
 	for _, m := range mappings {
-		if len(m.Problems) == 0 {
+		if len(m.Problems) == 0 && m.Procedure == nil {
 			writers[m.TargetRef.Place()] = append(writers[m.TargetRef.Place()], m)
 		}
 	}
@@ -64,10 +64,10 @@ func (b *builder) checkOwnSource() {
 }
 
 func (b *builder) setOrigins() {
-	for _, entry := range b.Written.Sources {
+	for i, entry := range b.Written.Sources {
 		s := entry.Value
 		table := schema.Name{Schema: s.Ref.SchemaName(), Table: s.Ref.Table}
-		b.plan.Origins = append(b.plan.Origins, plan.Origin{Connection: b.connect(s.Ref.Connection), Table: table, Query: s.Query.Value})
+		b.plan.Origins = append(b.plan.Origins, plan.Origin{Connection: b.connect(s.Ref.Connection), Table: table, Query: b.Sources[i].Query})
 	}
 	b.plan.ByName = b.MatchedByName()
 	b.plan.Unmatched.Target, b.plan.Unmatched.Source = b.Unmatched()

@@ -20,6 +20,9 @@ type outline struct {
 
 func (r *Renderer) outline(m *km.Mapping) outline {
 	return r.outlines.get(m, func() outline {
+		if m.Procedure != nil {
+			return outline{}
+		}
 		b := r.build(m, nil, (*builder).applyOnly)
 		return outline{graph.Deeds{Deletes: b.deletes, HandsOver: b.touchesD && b.ScopeFollowsSource}, b.Mapping != nil && b.Reloads, b.inserts, b.deletes && b.touchesD}
 	})

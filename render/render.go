@@ -23,6 +23,7 @@ type Renderer struct {
 	writers func() map[string][]*km.Mapping // by the place of their target
 
 	outlines memo[*km.Mapping, outline]
+	uses     memo[*km.Mapping, km.Uses]
 	checked  memo[*km.Module, km.Problems]
 
 	mutex sync.Mutex
@@ -43,7 +44,7 @@ func New(project *km.Project, options Options) *Renderer {
 	r := &Renderer{project: project, options: options}
 	r.writers = sync.OnceValue(func() map[string][]*km.Mapping { return writersOf(project) })
 	r.graph = sync.OnceValue(func() *graph.Graph {
-		return graph.New(project, func(m *km.Mapping) graph.Deeds { return r.outline(m).Deeds })
+		return graph.New(project, r.Uses, func(m *km.Mapping) graph.Deeds { return r.outline(m).Deeds })
 	})
 	return r
 }
@@ -66,9 +67,9 @@ func (r *Renderer) Render(mappings []*km.Mapping) ([]*plan.Plan, km.Problems) {
 	return r.each(mappings, (*builder).load)
 }
 
-// Checks renders, for each mapping, a plan that only applies the CKM's rules to the target as it stands.
+// Checks renders, for each mapping, a plan that only applies the CKM's rules to the target as it stands. A procedure has none.
 func (r *Renderer) Checks(mappings []*km.Mapping) ([]*plan.Plan, km.Problems) {
-	return r.each(mappings, (*builder).staticCheck)
+	return r.each(km.WithTargets(mappings), (*builder).staticCheck)
 }
 
 // Each renders mappings on all processors and keeps no plan: it passes each to

@@ -17,7 +17,7 @@ func (b *builder) noteForReview(s *step, statements ...statement) {
 	isMappingsCheck := s.scope.Rule != nil && s.scope.Rule.Kind == "CONDITION"
 	s.Review = plan.Review{
 		FromProject:  !s.written.Pos.Embedded() || isMappingsCheck,
-		WritesTarget: s.Effect.Target != nil,
+		WritesTarget: s.Effect.Target != nil && !b.Standalone,
 		AltersTarget: s.parsed != nil && b.Target.Name.Among(s.Effect.Objects) && altersTables(s.parsed),
 	}
 	for _, sent := range statements {
@@ -47,7 +47,7 @@ func altersTables(parsed *sqlscan.Statement) bool {
 
 // settingsMark is equal for mappings in which the same expressions, rules and options are written, and empty where none is.
 func settingsMark(m *km.Mapping) string {
-	said := slices.Concat(km.Strings(m.Key), km.Strings(m.GroupBy), []string{m.Filter.Value, m.Scope.Value, m.Having.Value})
+	said := slices.Concat(km.Strings(m.Key), km.Strings(m.GroupBy), []string{m.Filter.Value, m.Scope.Value, m.Having.Value, m.Dedupe.Value})
 	for _, source := range m.Sources {
 		said = append(said, source.Value.Query.Value, source.Value.Join, source.Value.On.Value)
 	}

@@ -53,7 +53,7 @@ func (b *builder) statement(text km.Text, conn *km.Connection, rowBinds *bindNam
 		text.Pos = b.Written.Pos
 	}
 	tokens, err := b.engine.Tokens.Scan(conn.Dialect, text.Value)
-	hasPastes := strings.Contains(text.Value, "#")
+	hasPastes := pasteTotals(tokens, rowBinds) || strings.Contains(text.Value, "#")
 	if err == nil && hasPastes {
 		tokens, err = b.paste(tokens, conn, text.Pos)
 	}

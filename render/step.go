@@ -141,7 +141,7 @@ func (b *builder) bareStep(scope helper.Scope, written *km.Step) step {
 // actionOf is for a step with one statement.
 func (b *builder) actionOf(s *step, only statement) plan.Action {
 	switch {
-	case s.Effect.Creates.MayBe(b.Work.Errors):
+	case !b.Standalone && s.Effect.Creates.MayBe(b.Work.Errors):
 		return plan.KeepErrors{Statement: only.Statement, Columns: b.errorColumns(only.parsed)}
 	case !only.is(sqlscan.Query):
 	case s.written.Sets:
@@ -160,20 +160,24 @@ func (b *builder) renderSource(scope helper.Scope, written *km.Step) (source sta
 	if !written.SourceSQL.Stated() {
 		return statement{}, false
 	}
-	load := cmp.Or(scope.Load, b.Loads[0])
+	if b.Standalone {
+		scope = b.sourceScope(scope, written)
+	}
+	load := cmp.Or(scope.Load, scope.Loads[0])
 	conn := load.Connection
 	sql, besideTarget, err := b.engine.RenderSource(scope, written.SourceSQL)
 	if b.addProblem(written.SourceSQL.Pos, err); besideTarget {
 		conn = b.Connection
 	}
-	return b.justRendered(km.Text{Value: sql, Pos: written.SourceSQL.Pos}, conn, nil), besideTarget || len(b.Loads) > 1 && load.Index == 0
+	readsWork = besideTarget || b.Standalone || len(b.Loads) > 1 && load.Index == 0
+	return b.justRendered(km.Text{Value: sql, Pos: written.SourceSQL.Pos}, conn, nil), readsWork
 }
 
 func (b *builder) renderStatement(scope helper.Scope, template km.Text, rowBinds *bindNames) statement {
 	if !template.Stated() {
 		return statement{}
 	}
-	return b.justRendered(km.Text{Value: b.text(scope, template), Pos: template.Pos}, b.Connection, rowBinds)
+	return b.justRendered(km.Text{Value: b.text(scope, template), Pos: template.Pos}, scope.Connection, rowBinds)
 }
 
 // justRendered makes a statement of the engine's last text, and keeps what that included.
@@ -207,7 +211,7 @@ func (b *builder) transferColumns(scope helper.Scope, path plan.Path) []plan.Col
 	for i, c := range columns {
 		list[i] = plan.Column{
 			Bind: km.Unquote(scope.AliasOf(c)), Name: c.Name, Type: c.Type.Storable(),
-			Key: c.Key, Required: path == plan.Direct && (c.Key || c.NotNull),
+			Key: c.Key, Decides: c.Decides, Required: path == plan.Direct && (c.Key || c.NotNull),
 		}
 	}
 	return list

@@ -16,11 +16,17 @@ func (b *builder) isPastedByRun(name string) bool {
 	if variable := b.Project.Variables.Get(name); variable != nil {
 		return variable.Refresh.Stated() && b.Project.HasValue(name)
 	}
-	return isRunValue(name) || b.Project.HasValue(name)
+	return plan.IsRunValue(name) || b.Project.HasValue(name)
 }
 
-func isRunValue(name string) bool {
-	return name == plan.RunID || name == plan.RunTime || name == plan.AttemptID
+// pasteTotals makes pastes of the binds for totals, since PostgreSQL could not add up two binds that have no type.
+func pasteTotals(tokens []sqlscan.Token, rowBinds *bindNames) (found bool) {
+	for i, t := range tokens {
+		if t.Kind == sqlscan.Bind && plan.TotalNamed(t.Name()) != "" && (rowBinds == nil || !containsFold(rowBinds.names, t.Name())) {
+			tokens[i], found = sqlscan.Token{Kind: sqlscan.Paste, Text: "#" + t.Name()}, true
+		}
+	}
+	return found
 }
 
 // paste fills in the variables whose values are known. The others stay for the run to paste.
@@ -50,7 +56,7 @@ func (b *builder) paste(tokens []sqlscan.Token, conn *km.Connection, pos km.Pos)
 // use notes that the plan needs a value, and reports whether the project or the run has one of that very name.
 func (b *builder) use(name string) bool {
 	switch {
-	case isRunValue(name):
+	case plan.IsRunValue(name):
 		return true
 	case !b.Project.HasValue(name):
 		return false
@@ -63,7 +69,7 @@ func (b *builder) use(name string) bool {
 }
 
 func (b *builder) unknownValue(pos km.Pos, sigil, name string, columns []string) {
-	known := slices.Concat(b.Project.Variables.Names(), columns, []string{plan.RunID, plan.RunTime})
+	known := slices.Concat(b.Project.Variables.Names(), columns, []string{plan.RunID, plan.RunTime}, plan.TotalNames())
 	for _, sequence := range b.Project.Sequences.Names() {
 		known = append(known, sequence+plan.NextValue)
 	}
@@ -73,7 +79,7 @@ func (b *builder) unknownValue(pos km.Pos, sigil, name string, columns []string)
 
 // whereWritten returns the line of the mapping that holds a text, or else pos.
 func (b *builder) whereWritten(text string, pos km.Pos) km.Pos {
-	written := slices.Concat([]km.Text{b.Written.Filter, b.Written.Scope, b.Written.Having}, b.Written.GroupBy)
+	written := slices.Concat([]km.Text{b.Written.Filter, b.Written.Scope, b.Written.Having, b.Written.Dedupe}, b.Written.GroupBy)
 	for _, c := range b.Written.Columns {
 		written = append(written, c.Value.Expr)
 	}

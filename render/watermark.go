@@ -140,22 +140,23 @@ func (b *builder) keepsWatermark(to dialect.Type) bool {
 
 // watermarkBasis marks what decides which rows are read and, unless they are read only once, what is made of them.
 func (b *builder) watermarkBasis() (basis string, variables []string) {
-	said := []string{b.Watermark.SQL}
+	said := []string{b.Watermark.SQL, b.Written.Watermark.Column.Value, b.Written.Filter.Value, b.Written.Dedupe.Value}
 	for _, load := range b.Loads {
 		said = append(said, load.Filters...)
 	}
-	for _, source := range b.Written.Sources {
-		said = append(said, source.Value.Query.Value, source.Value.Join, source.Value.On.Value)
+	for i, source := range b.Written.Sources {
+		said = append(said, b.Sources[i].Query, source.Value.Join, source.Value.On.Value)
 	}
 	if !b.Watermark.Once {
 		said = append(said, b.plan.Settings, b.IKM.Name, b.Scope, fmt.Sprint(b.Written.Distinct))
 		for _, c := range b.Loads[0].Columns {
-			said = append(said, c.Name, c.Type.Name, c.SQL)
+			// Not the type's name, which the dictionary may spell otherwise than create: true did.
+			said = append(said, c.Name, fmt.Sprint(c.Type.Kind, c.Type.Length, c.Type.Precision, c.Type.Scale), c.SQL)
 		}
 	}
 	text := strings.Join(strings.Fields(strings.Join(said, " ")), " ")
 	for _, name := range b.Project.Variables.Names() {
-		if regexp.MustCompile(`[:#]` + regexp.QuoteMeta(name) + `\b`).MatchString(text) {
+		if regexp.MustCompile(`(:|#\{?)` + regexp.QuoteMeta(name) + `\b`).MatchString(text) {
 			variables = append(variables, name)
 		}
 	}

@@ -49,6 +49,9 @@ func (g *group) applyOrder(path plan.Path) []applyStep {
 			}
 		}
 		from, to := writingSpan(steps)
+		if t.isProcedure() { // those behind it are to see all that it does
+			from, to = 0, len(steps)
+		}
 		if t.plan.Late { // only emptying can do without the flow table
 			for from = 0; from < len(steps) && steps[from].empties(); {
 				from++

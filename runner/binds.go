@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
 	"km/internal/base/sqlscan"
@@ -26,8 +27,27 @@ func (t *task) value(step *plan.Step, name string) (driver.Value, bool) {
 	if value, known := t.set[strings.ToUpper(name)]; known {
 		return value, true
 	}
+	return t.runValue(name)
+}
+
+// runValue returns a variable, or what the run itself supplies under a name.
+func (t *task) runValue(name string) (driver.Value, bool) {
+	if total := t.guard.Of(plan.TotalNamed(name)); total != nil {
+		return driver.Integer(*total), true
+	}
 	value, known := t.values[name]
 	return value, known
+}
+
+// setValues gives the variables their values, and notes the time.
+func (t *task) setValues(ctx context.Context) (err error) {
+	t.values[plan.RunID] = driver.Text(t.run.options.RunID)
+	t.values[plan.AttemptID] = driver.Text(strconv.FormatInt(t.attempt, 10))
+	for _, variable := range t.plan.Variables {
+		t.values[variable.Name] = valueOf(variable)
+	}
+	t.values[plan.RunTime], err = t.sessions.Main.Now(ctx)
+	return err
 }
 
 // fill gives a statement the values of its binds and pastes.
@@ -45,7 +65,7 @@ func (t *task) fill(step *plan.Step, sql plan.Statement) (statement driver.State
 		if number, known := t.drawn[step].pasted(name); known {
 			return number, true
 		}
-		value, known := t.values[name]
+		value, known := t.runValue(name)
 		return value.Text, known && slices.Contains(sql.Pastes, name)
 	})
 	return statement, err
@@ -54,11 +74,18 @@ func (t *task) fill(step *plan.Step, sql plan.Statement) (statement driver.State
 // ready fills a statement that moves no rows through km, and finds its connection.
 func (t *task) ready(ctx context.Context, step *plan.Step, sql plan.Statement) (driver.Conn, driver.Statement, error) {
 	statement, err := t.fill(step, sql)
-	if err != nil || sql.Connection == t.plan.Connection {
-		return t.sessions.Main, statement, err
+	if err != nil {
+		return nil, statement, err
 	}
-	conn, err := t.sessions.Side(ctx, t.plan.Connections[sql.Connection])
+	conn, err := t.connFor(ctx, sql)
 	return conn, statement, err
+}
+
+func (t *task) connFor(ctx context.Context, sql plan.Statement) (driver.Conn, error) {
+	if sql.Connection == t.plan.Connection {
+		return t.sessions.Main, nil
+	}
+	return t.sessions.Side(ctx, t.plan.Connections[sql.Connection])
 }
 
 func (t *task) fetch(ctx context.Context, step *plan.Step, query plan.Statement, limit int) (*driver.Result, error) {

@@ -13,6 +13,9 @@ const dropsAtOnce = 20
 
 // cleanUp runs every cleanup step, whether or not the others work.
 func (g *group) cleanUp(ctx context.Context) {
+	if !g.owned {
+		return
+	}
 	g.dropStandIns(ctx)
 	for _, t := range g.tasks {
 		t.tidyHeld(ctx)
@@ -23,7 +26,7 @@ func (g *group) cleanUp(ctx context.Context) {
 		}
 		for _, t := range tasks {
 			_ = g.on(t, func() error {
-				t.cleanUp(ctx, t.needsCleanup)
+				t.runAll(ctx, plan.Cleanup, t.needsCleanup)
 				return nil
 			})
 		}
@@ -32,13 +35,14 @@ func (g *group) cleanUp(ctx context.Context) {
 
 func (t *task) needsCleanup(step *plan.Step) bool { return !t.result.Resumed && !t.mustSpare(step) }
 
-func (t *task) cleanUp(ctx context.Context, wanted func(*plan.Step) bool) {
-	for step := range t.plan.Each(plan.Cleanup, plan.Staged) {
+// runAll runs the wanted steps of a phase in which an error is only a warning.
+func (t *task) runAll(ctx context.Context, phase plan.Phase, wanted func(*plan.Step) bool) {
+	for step := range t.plan.Each(phase, plan.Staged) {
 		if !wanted(step) {
 			continue
 		}
 		if err := t.runStep(ctx, step); err != nil {
-			t.warnf("cleanup: %s", err)
+			t.warnf("%s: %s", phase, err)
 		}
 	}
 }

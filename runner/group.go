@@ -76,7 +76,7 @@ func (t *task) keepsToItself() bool {
 		!t.plan.Has(func(s *plan.Step) bool { return s.Effect.LooksAround && s.When.Path != plan.Direct })
 }
 
-// close rolls back what is open, tidies up if the work tables are still this run's, and frees the locks.
+// close rolls back what is open, tidies up, and frees the locks. tidyUp may clear the work tables only if g.owned still holds.
 func (g *group) close(ctx context.Context, err error, tidyUp func(context.Context), last ...func(*task, context.Context)) {
 	if !errors.Is(err, session.ErrOutcomeUnknown) {
 		err = withCause(err, context.Cause(ctx))
@@ -87,9 +87,8 @@ func (g *group) close(ctx context.Context, err error, tidyUp func(context.Contex
 	g.sessions.Rollback(tidy)
 	g.sessions.EndSnapshots(tidy)
 	// After a lost connection the work tables may be another run's, unless the locks can be taken again.
-	if g.owned && (g.sessions.Works() && (g.committed || g.sessions.CheckLocks(tidy) == nil) || g.sessions.Regain(tidy)) {
-		tidyUp(tidy)
-	}
+	g.owned = g.owned && (g.sessions.Works() && (g.committed || g.sessions.CheckLocks(tidy) == nil) || g.sessions.Regain(tidy))
+	tidyUp(tidy)
 	for _, t := range g.tasks {
 		t.result.Seconds = seconds(t.spent)
 		for _, do := range last {

@@ -22,14 +22,14 @@ func OwnTables(c plan.Connection) (names []schema.Name, ddl []string) {
 
 // checkKept stops a group whose kept tables are missing or no longer fit it, and says what mends them all.
 func (g *group) checkKept(ctx context.Context) error {
-	if g.tasks[0].plan.Kept == nil {
-		return nil
-	}
-	if err := g.each(ctx, (*task).findKept); err != nil {
-		return err
+	keeping := slices.DeleteFunc(slices.Clone(g.tasks), func(t *task) bool { return t.plan.Kept == nil })
+	for _, t := range keeping {
+		if err := g.on(t, func() error { return t.findKept(ctx) }); err != nil {
+			return err
+		}
 	}
 	var messages []string
-	for _, t := range g.tasks {
+	for _, t := range keeping {
 		message, err := t.describeMisfits(ctx)
 		if err != nil {
 			return err

@@ -20,7 +20,11 @@ func (g *group) load(ctx context.Context) {
 	if err == nil {
 		g.finish(ctx)
 	}
-	g.close(ctx, err, g.cleanUp, (*task).describeDamage, (*task).record)
+	tidyUp := func(ctx context.Context) {
+		g.runFailure(ctx)
+		g.cleanUp(ctx)
+	}
+	g.close(ctx, err, tidyUp, (*task).describeDamage, (*task).record)
 }
 
 // change runs the prepare and apply phases, unless an earlier attempt at this run has committed them.
@@ -28,7 +32,7 @@ func (g *group) change(ctx context.Context) error {
 	if g.committed = g.resume(); g.committed {
 		return nil
 	}
-	if err := g.each(ctx, (*task).checkSpared, (*task).checkTables, (*task).checkColumns, (*task).runOpening); err != nil {
+	if err := g.each(ctx, (*task).checkSpared, (*task).checkTables, (*task).checkColumns, (*task).evolve, (*task).runOpening); err != nil {
 		return err
 	}
 	if loaded, err := g.loadDirectly(ctx); loaded || err != nil {

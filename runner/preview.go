@@ -20,6 +20,10 @@ const sampleRows = 5
 // preview runs what it safely can of the prepare phase, on scratch tables, and reads from them what would be applied.
 // Kept tables have no scratch copies, so there it takes the target's own lock, and works in a transaction that it rolls back.
 func (g *group) preview(ctx context.Context) {
+	defer func(all []*task) { g.tasks = all }(g.tasks)
+	if g.previewProcedures(); len(g.tasks) == 0 {
+		return
+	}
 	kept, lockPrefix := g.tasks[0].plan.Kept != nil, "plan of "
 	if kept {
 		lockPrefix = ""
@@ -28,7 +32,10 @@ func (g *group) preview(ctx context.Context) {
 	if err == nil && kept {
 		err = g.sessions.Begin(ctx)
 	}
-	if err == nil && slices.ContainsFunc(g.tasks, (*task).awaitsSource) {
+	for _, t := range g.tasks {
+		t.result.Alters = t.alters()
+	}
+	if err == nil && slices.ContainsFunc(g.tasks, func(t *task) bool { return t.awaitsSource() || t.awaitsColumn() }) {
 		for _, t := range g.tasks {
 			t.result.Sample = &Sample{CannotTell: true}
 		}
@@ -41,9 +48,12 @@ func (g *group) preview(ctx context.Context) {
 	}
 	g.owned = g.owned && !kept
 	g.close(ctx, err, func(ctx context.Context) {
+		if !g.owned {
+			return
+		}
 		g.dropStandIns(ctx)
 		for _, t := range g.tasks {
-			t.cleanUp(ctx, t.staysInScratch)
+			t.runAll(ctx, plan.Cleanup, t.staysInScratch)
 			if err := t.dropScratch(ctx); err != nil {
 				t.warnf("cleanup: %s", err)
 			}
@@ -120,7 +130,7 @@ func (t *task) foresee(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if t.guard.Limits.Reload {
+	if t.guard.Limits.Reload && !t.plan.Has(t.sparesTheScope) {
 		if inBulk, err = t.guard.RowsInScope(ctx); err != nil {
 			return err
 		}
@@ -158,11 +168,23 @@ func (t *task) foreseeCommit(ctx context.Context) (int64, error) {
 	return 0, nil
 }
 
+// mayRun is false of a step that waits for rows of the prepare phase, and has got none.
+func (t *task) mayRun(step *plan.Step) bool {
+	return step.When.IfRows == nil || slices.ContainsFunc(step.When.IfRows, func(name string) bool {
+		rows, ran := t.stepRows[name]
+		return rows > 0 || !ran
+	})
+}
+
+func (t *task) sparesTheScope(step *plan.Step) bool {
+	return step.Effect.Target != nil && step.Effect.Target.Empties && !t.mayRun(step)
+}
+
 // applies reports whether the apply phase has a step that may act on the rows for a total.
 func (t *task) applies(counter plan.Counter) bool {
 	return t.plan.Has(func(s *plan.Step) bool {
 		e := &s.Effect
-		return s.Phase == plan.Apply && (e.Counter == counter || !e.Foreseen && e.Target != nil && (e.Counter == "" || e.Target.Merges()))
+		return s.Phase == plan.Apply && s.When.Path != plan.Direct && t.mayRun(s) && (e.Counter == counter || !e.Foreseen && e.Target != nil && (e.Counter == "" || e.Target.Merges()))
 	})
 }
 

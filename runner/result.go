@@ -52,6 +52,8 @@ type Result struct {
 	// OpenRejects counts the rows that earlier runs rejected, and that this one did not read.
 	OpenRejects int64 `json:"open_rejects,omitempty"`
 
+	// Alters holds the statements by which the target evolved or, in a preview, would.
+	Alters []string `json:"alters,omitempty"`
 	// Reading is set for a mapping that has marks or a watermark, or says why it has none.
 	Reading *Reading `json:"reading,omitempty"`
 

@@ -51,12 +51,17 @@ func newGroups(r *run, plans []*plan.Plan) []*group {
 
 // noteNeeds lists what a group cannot share: its targets, and the files of a database with one writer.
 func (q *queued) noteNeeds(p *plan.Plan) {
+	written := cmp.Or(p.Procedure, &plan.Procedure{}).Writes
 	if p.Target != nil {
-		q.needs[session.Database(p.OwnConnection())+"\x00"+strings.ToLower(p.Target.Table.Table)] = true
+		written = []plan.Origin{{Connection: p.Connection, Table: p.Target.Name}}
+	}
+	for _, o := range written {
+		q.needs[session.Database(p.Connections[o.Connection])+"\x00"+strings.ToLower(o.Table.Table)] = true
 	}
 	for name, c := range p.Connections {
 		if c.Dialect.OneWriter() {
-			writes := name == p.Connection || slices.ContainsFunc(p.Sequences, func(s plan.Sequence) bool { return s.Connection == name })
+			writes := name == p.Connection || slices.ContainsFunc(p.Sequences, func(s plan.Sequence) bool { return s.Connection == name }) ||
+				slices.ContainsFunc(written, func(o plan.Origin) bool { return o.Connection == name })
 			file := session.Database(c)
 			q.needs[file] = q.needs[file] || writes
 		}

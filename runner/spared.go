@@ -104,7 +104,7 @@ func (t *task) holdsRows(ctx context.Context, table schema.Name) (bool, error) {
 // mustSpare reports whether a cleanup step may clear a spared table, or a partition that no step has taken out of the target.
 func (t *task) mustSpare(step *plan.Step) bool {
 	if step.Effect.Opaque && (len(t.claimed.Spared) > 0 || t.movedUnseen && !t.succeeded) {
-		t.warnf("cleanup: step %q was left out, since km cannot tell whether it would clear the old rows", step.Name)
+		t.warnf("%s: step %q was left out, since km cannot tell whether it would clear the old rows", step.Phase, step.Name)
 		return true
 	}
 	return slices.ContainsFunc(step.Effect.Clears, func(table schema.Name) bool {

@@ -72,6 +72,9 @@ func (t *task) perform(ctx context.Context, step *plan.Step) error {
 	start := time.Now()
 	t.observe(Event{Step: step.Name})
 	rows, err := t.confirmed(ctx, step, func() (int64, error) { return t.measured(ctx, step) })
+	if t.isProcedure() && err == nil {
+		t.noteProcedureStep(step)
+	}
 	return t.report(step, start, rows, err)
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"km/km/plan"
@@ -71,9 +70,7 @@ func newTask(r *run, sessions *session.Set, p *plan.Plan) *task {
 		run: r, sessions: sessions, plan: p, result: &Result{Name: p.Name, Effect: Unchanged, Steps: []StepResult{}},
 		values: map[string]driver.Value{}, set: map[string]driver.Value{}, drawn: map[*plan.Step]*draws{}, stepRows: map[string]int64{},
 	}
-	if p.Target != nil {
-		t.result.Target = p.Target.Label
-	}
+	t.result.Target = p.Label()
 	if p.WhyWhole != "" {
 		t.readWhole(p.WhyWhole)
 	}
@@ -99,14 +96,7 @@ func (t *task) open(ctx context.Context, lockPrefix string) error {
 	if t.plan.Target != nil {
 		t.guard.Live = t.find(t.plan.Target.Name)
 	}
-	now, err := t.sessions.Main.Now(ctx)
-	t.values[plan.RunTime] = now
-	t.values[plan.RunID] = driver.Text(t.run.options.RunID)
-	t.values[plan.AttemptID] = driver.Text(strconv.FormatInt(t.attempt, 10))
-	for _, variable := range t.plan.Variables {
-		t.values[variable.Name] = valueOf(variable)
-	}
-	return err
+	return t.setValues(ctx)
 }
 
 // lock takes the lock of the target, or of the plan itself if it has none.

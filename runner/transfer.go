@@ -17,9 +17,14 @@ func (t *task) transfer(ctx context.Context, step *plan.Step, action plan.Transf
 	if err != nil {
 		return 0, err
 	}
+	destination := t.destination(step, action.Source)
+	destination.Dialect = t.plan.Connections[action.Load.Connection].Dialect
+	if destination.Conn, err = t.connFor(ctx, action.Load); err != nil {
+		return 0, err
+	}
 	err = t.fromSource(ctx, step, action.Source, func(source transfer.Query) error {
 		var read int64
-		read, written, err = t.destination(step, action.Source).Copy(ctx, source, load)
+		read, written, err = destination.Copy(ctx, source, load)
 		t.noteRead(step, read)
 		return err
 	})
@@ -131,7 +136,7 @@ func (t *task) loadOf(step *plan.Step, sql plan.Statement) (transfer.Load, error
 // readsInTransaction reports whether a query has to see rows that are not committed yet.
 func (t *task) readsInTransaction(source plan.Source) bool {
 	beside := session.Dictionary(t.plan.Connections[source.Connection]) == session.Dictionary(t.plan.OwnConnection())
-	return (t.plan.Late || t.plan.Preview != nil && source.ReadsWork) && t.sessions.InTransaction() && beside
+	return (t.plan.Late || t.isProcedure() || t.plan.Preview != nil && source.ReadsWork) && t.sessions.InTransaction() && beside
 }
 
 // fromSource begins a source's query, for as long as use takes.
@@ -155,9 +160,13 @@ func (t *task) fromSource(ctx context.Context, step *plan.Step, source plan.Sour
 		defer query.Close()
 		return use(query)
 	}
-	if main := t.sessions.Main; from == driver.Source(main) && !t.sessions.InTransaction() {
+	writer, err := t.connFor(ctx, step.Main())
+	if err != nil {
+		return err
+	}
+	if from == driver.Source(writer) && (writer != t.sessions.Main || !t.sessions.InTransaction()) {
 		// A connection that is reading cannot wait to become the one writer, so it becomes that first.
-		return session.InTransaction(ctx, main, read)
+		return session.InTransaction(ctx, writer, read)
 	}
 	return read()
 }

@@ -38,6 +38,12 @@ steps:
       where not ({{getRule "COND_SQL"}})
         {{getFilter}}
 
+  - name: Reject old versions
+    when: and (not (getPlan "STATIC")) (include "is too old")
+    sql: |
+      {{include "insert errors" "'VERSION'" "'CK'" "'the version is older than the latest one that the target has'"}}
+      {{where (include "is too old") getFilter}}
+
   - name: Reject repeated keys
     for_each: key
     when: option (print "CHECK_" (getRule "KIND"))

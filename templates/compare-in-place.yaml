@@ -39,7 +39,7 @@ fragments:
   notes: |
     KM_VANISHED {{getDataType "DEST_VARCHAR" 1}},
     KM_TALLY {{getDataType "DEST_NUMERIC" 19}},
-    {{if getPlan "THROUGH_KM"}}{{include "misfit column definitions"}},{{end}}
+    {{if or (getPlan "THROUGH_KM") getCopiedMisfits}}{{include "misfit column definitions"}},{{end}}
   differences: |
     {{$rows := include "comparable" (include "source query")}}
     {{if not (getPlan "ONE_TABLE")}}with KM_ROWS as {{$rows}}{{$rows = "KM_ROWS"}}{{end}}

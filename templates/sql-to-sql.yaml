@@ -12,7 +12,7 @@ options:
 
 fragments:
   notes: |
-    {{if getPlan "THROUGH_KM"}}{{include "misfit column definitions"}},{{end}}
+    {{if or (getPlan "THROUGH_KM") getCopiedMisfits}}{{include "misfit column definitions"}},{{end}}
 
   load all rows: |
     {{if getPlan "THROUGH_KM"}}

@@ -56,7 +56,10 @@ func (a *app) tree(lineage *workflow.Lineage) {
 			} else if i == len(below[parent])-1 {
 				twig, deeper = "└─ ", "   "
 			}
-			note := strings.Join(link.Sources, ", ") + " -> " + link.Target
+			note := strings.Join(link.Sources, ", ") + " -> " + strings.Join(link.Writes, ", ")
+			if link.Procedure {
+				note = strings.TrimSuffix(strings.Join(strings.Fields("procedure: "+strings.TrimSuffix(note, "-> ")), " "), ":")
+			}
 			if link.Group != "" {
 				note += "; group " + link.Group
 			}
@@ -85,13 +88,14 @@ func mermaidText(text string) string {
 
 func (a *app) mermaid(lineage *workflow.Lineage) {
 	a.out.printf("flowchart LR\n")
-	mappings, tables, targets := map[string]string{}, map[string]string{}, map[string]string{}
+	mappings, tables, writes := map[string]string{}, map[string]string{}, map[string][]string{}
 	table := func(name string) string {
-		if tables[name] == "" {
-			tables[name] = fmt.Sprint("t", len(tables)+1)
-			a.out.printf("  %s[(%s)]\n", tables[name], mermaidText(name))
+		key := strings.ToLower(name) // SQL may spell it otherwise than a mapping does
+		if tables[key] == "" {
+			tables[key] = fmt.Sprint("t", len(tables)+1)
+			a.out.printf("  %s[(%s)]\n", tables[key], mermaidText(name))
 		}
-		return tables[name]
+		return tables[key]
 	}
 	for i, task := range lineage.Tasks {
 		if len(task.Mappings) > 1 {
@@ -109,10 +113,12 @@ func (a *app) mermaid(lineage *workflow.Lineage) {
 		for _, source := range link.Sources {
 			a.out.printf("  %s --> %s\n", table(source), mappings[link.Name])
 		}
-		a.out.printf("  %s --> %s\n", mappings[link.Name], table(link.Target))
-		targets[link.Name] = link.Target
+		for _, written := range link.Writes {
+			a.out.printf("  %s --> %s\n", mappings[link.Name], table(written))
+			writes[link.Name] = append(writes[link.Name], table(written))
+		}
 		for _, earlier := range link.After {
-			if !slices.Contains(link.Sources, targets[earlier]) {
+			if !slices.ContainsFunc(link.Sources, func(source string) bool { return slices.Contains(writes[earlier], table(source)) }) {
 				a.out.printf("  %s -.-> %s\n", mappings[earlier], mappings[link.Name])
 			}
 		}

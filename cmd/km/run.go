@@ -54,7 +54,7 @@ func (a *app) action(action workflow.Action) cli.ActionFunc {
 
 func (a *app) runCommand() *cli.Command {
 	return &cli.Command{
-		Name: "run", Usage: "execute mappings", ArgsUsage: "[SELECTOR…]", Description: selectorHelp, Action: a.action(workflow.Load),
+		Name: "run", Usage: "execute mappings and procedures", ArgsUsage: "[SELECTOR…]", Description: selectorHelp, Action: a.action(workflow.Load),
 		Flags: slices.Concat([]cli.Flag{excludeFlag(), runIDFlag(), fullFlag(), boolFlag("frozen", "refuse a plan that is not its golden file")},
 			limitFlags(), sharedRunFlags()),
 	}
@@ -86,6 +86,9 @@ func (a *app) syncCommand() *cli.Command {
 			&cli.StringFlag{Name: "ikm", Value: km.DefaultIKM, Usage: "the `MODULE`"},
 			listFlag("key", "match rows by `COLUMN,…`"), listFlag("option", "set a module's option: `NAME=VALUE`"),
 			listFlag("exclude", "leave out tables like `PATTERN`"), boolFlag("create", "make the tables that are missing"),
+			boolFlag("evolve", "add and widen the target's columns"), boolFlag("keyless", "reload a table with no key when it differs"),
+			&cli.StringFlag{Name: "work-schema", Usage: "keep km's own tables in `SCHEMA`"},
+			boolFlag("row-security", "mean only the rows that policies show"),
 			listFlag("skip", "leave alone `[TABLE.]COLUMN,…`"),
 			&cli.StringFlag{Name: "watermark", Usage: "read from the last value of `COLUMN` on"},
 			&cli.StringFlag{Name: "overlap", Usage: "and begin so much earlier: `15m`"}, fullFlag(),
@@ -100,6 +103,7 @@ func (a *app) sync(c *cli.Context) error {
 	sync := workflow.Sync{
 		From: c.String("from"), To: c.String("to"), FromSchema: c.String("from-schema"), ToSchema: c.String("to-schema"), Dir: a.path("."),
 		Tables: c.Args().Slice(), Exclude: listOf(c, "exclude"), IKM: c.String("ikm"), Options: listOf(c, "option"), Create: c.Bool("create"),
+		Evolve: c.Bool("evolve"), Keyless: c.Bool("keyless"), WorkSchema: c.String("work-schema"), RowSecurity: c.Bool("row-security"),
 		Watermark: c.String("watermark"), Overlap: c.String("overlap"),
 		Key:  strings.FieldsFunc(strings.Join(listOf(c, "key"), ","), func(r rune) bool { return r == ',' }),
 		Skip: strings.FieldsFunc(strings.Join(listOf(c, "skip"), ","), func(r rune) bool { return r == ',' }),

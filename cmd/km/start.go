@@ -10,7 +10,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"km/internal/app/scaffold"
-	"km/internal/app/workflow"
 	"km/km"
 )
 
@@ -107,29 +106,4 @@ func (a *app) updateSchemas(_ *cli.Context, project *km.Project) error {
 	}
 	a.out.printf("Wrote %s into %s.\n", plural(written, "schema"), scaffold.SchemaFolder)
 	return nil
-}
-
-func (a *app) reverseCommand() *cli.Command {
-	return &cli.Command{
-		Name: "reverse", Usage: "write models from a database's dictionary", ArgsUsage: "CONNECTION [TABLE…]",
-		Description: "A table may be a view, a pattern such as 'DIM_*', or SCHEMA.TABLE. With none, all.",
-		Action: a.inProject(func(c *cli.Context, project *km.Project) error {
-			if c.NArg() == 0 {
-				return usagef("name a connection: %s", strings.Join(project.Connections.Names(), ", "))
-			}
-			models, err := workflow.Reverse(c.Context, a.runner(), project, c.Args().First(), c.Args().Tail())
-			if err != nil {
-				return err
-			}
-			if a.json {
-				return a.out.json(map[string][]workflow.Reversed{"models": models})
-			}
-			rows := make([][]string, len(models))
-			for i, model := range models {
-				rows[i] = []string{harmless(model.File), count(model.Columns), model.State}
-			}
-			a.out.table("", []string{"model", "columns", ""}, rows)
-			return nil
-		}),
-	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,15 +40,31 @@ func (s summary) troubles(action workflow.Action) {
 			s.log.printf("\n    %s\n\n", strings.ReplaceAll(step.SQL, "\n", "\n    "))
 		}
 		if action == workflow.Load {
-			s.log.paragraph("    ", map[runner.Effect]string{
-				runner.Unchanged:     r.Target + " is unchanged.",
-				runner.Changed:       r.Target + " was changed: its rows were committed before this.",
-				runner.PartlyChanged: r.Target + " is partly changed, by a step that commits.",
-				runner.Unknown:       "Whether " + r.Target + " was changed is unknown.",
-			}[r.Effect])
+			s.log.paragraph("    ", aftermath(r))
 		}
 	}
 }
+
+// aftermath says in what state a failure has left the tables.
+func aftermath(r *runner.Result) string {
+	if r.Target == "" {
+		return map[runner.Effect]string{
+			runner.Unchanged:     "It has changed no rows.",
+			runner.Changed:       "Its transaction was committed before this.",
+			runner.PartlyChanged: "What its steps did outside the transaction stays.",
+			runner.Unknown:       "Whether its transaction was committed is unknown.",
+		}[r.Effect]
+	}
+	return map[runner.Effect]string{
+		runner.Unchanged:     r.Target + " is unchanged.",
+		runner.Changed:       r.Target + " was changed: its rows were committed before this.",
+		runner.PartlyChanged: r.Target + " is partly changed, by a step that commits.",
+		runner.Unknown:       "Whether " + r.Target + " was changed is unknown.",
+	}[r.Effect]
+}
+
+// subject is a mapping's target, or a procedure.
+func subject(r *runner.Result) string { return cmp.Or(r.Target, "procedure "+r.Name) }
 
 func counts(r *runner.Result, inserted, updated, deleted, rejected string) string {
 	var parts []string
@@ -78,6 +95,8 @@ func outcome(r *runner.Result) string {
 		return strings.TrimPrefix(done+", ", ", ") + count(r.OpenRejects) + " rejected earlier and still open"
 	case done == "" && r.Reading != nil && r.Reading.Way == runner.ByWatermark:
 		return "nothing new since the watermark"
+	case done == "" && r.Target == "":
+		return "no rows to change"
 	case done == "":
 		return "in step with " + plural(r.Read, "source row")
 	}
@@ -104,7 +123,7 @@ func (s summary) load() {
 		var rows [][]string
 		for _, r := range s.report.Mappings {
 			if r.Effect == effect && (idleCount <= manyInStep || !idle(r)) {
-				rows = append(rows, []string{harmless(r.Target), harmless(outcome(r))})
+				rows = append(rows, []string{harmless(subject(r)), harmless(outcome(r))})
 			}
 		}
 		if effect == runner.Unchanged && idleCount > manyInStep {
@@ -113,6 +132,11 @@ func (s summary) load() {
 		if len(rows) > 0 {
 			s.out.printf("%s\n", s.out.paint(bold, strings.ToUpper(string(effect[:1]))+string(effect[1:])+":"))
 			s.out.table("  ", []string{"", ""}, rows)
+		}
+	}
+	for _, r := range s.report.Mappings {
+		for _, sql := range r.Alters {
+			s.out.printf("%s %s\n", s.out.paint(bold, "Evolved:"), harmless(sql))
 		}
 	}
 	s.next()
@@ -173,17 +197,26 @@ func (s summary) preview() {
 			s.out.printf("%s: %s\n", s.out.paint(bold, harmless(r.Name)), s.out.status(r.Status))
 			continue
 		}
+		if r.Target == "" {
+			s.out.paragraph(s.out.paint(bold, harmless(r.Name))+": ", "a procedure, which would run: "+strings.Join(r.Sample.Unpredicted, ", "))
+			continue
+		}
 		what := counts(r, "to insert", "to update", "to delete", "to reject")
 		if what == "" {
 			what = "nothing to do"
 		}
-		if r.Sample.CannotTell {
+		if r.Sample.CannotTell && r.Alters != nil {
+			what = "the rows can be counted only once the target has evolved"
+		} else if r.Sample.CannotTell {
 			what = strings.TrimPrefix(what+"; ", "nothing to do; ") + "cannot tell what the module would change"
 		}
 		if r.Status == runner.Refused {
 			what += "; " + s.out.paint(red, "the run would be refused")
 		}
 		s.out.printf("%s -> %s: %s (%s read)\n", s.out.paint(bold, harmless(r.Name)), harmless(r.Target), what, count(r.Read))
+		for _, sql := range r.Alters {
+			s.out.printf("  %s;\n", harmless(sql))
+		}
 		s.sample("Inserts", r.Inserted, r.Sample.Inserts)
 		s.sample("Updates", r.Updated, r.Sample.Updates)
 		s.sample("Deletes", r.Deleted, r.Sample.Deletes)

@@ -26,6 +26,7 @@ type database struct {
 
 	tableAliasWord   string
 	clockFunction    string
+	retype           string // a format for what follows ALTER TABLE to change a type; it takes the column and the type
 	dropSuffix       string // what makes a drop final
 	sessionSettings  []string
 	errorCodes       map[string][]int
@@ -70,6 +71,9 @@ type typeRules struct {
 	parse func(name typeName, malformed error) (Type, error)
 	// nameFor is required. It names the type that holds the values of another database's type.
 	nameFor func(Type) string
+
+	// canWiden is required. It reports whether a column that has rows can be changed to a type that holds them.
+	canWiden func(from, to Type) bool
 
 	inWorkTable substitute
 	inKey       substitute

@@ -22,6 +22,7 @@ var oracle = database{
 
 	shellSubstitutes: true,
 
+	retype:          "modify %s %s",
 	clockFunction:   "sysdate",
 	dropSuffix:      " purge",
 	errorCodes:      oracleErrorCodes,
@@ -40,6 +41,7 @@ var oracle = database{
 	types: typeRules{
 		parse:       parseOracleType,
 		nameFor:     oracleNameFor,
+		canWiden:    oracleCanWiden,
 		inWorkTable: oracleWorkType,
 		inKey:       oracleKeyType,
 		inJoin:      func(t Type) (string, bool) { return oracleLongestText, t.Large && t.Kind == Text },
@@ -238,4 +240,9 @@ func roundOracleTime(base string, value time.Time, unit time.Duration) time.Time
 		return value.Truncate(unit)
 	}
 	return value.Round(unit)
+}
+
+// oracleCanWiden leaves out the changes that need an empty column, such as that to a LOB.
+func oracleCanWiden(from, to Type) bool {
+	return !to.Large && from.Kind != Float && (from.Kind == to.Kind || to.Kind == Decimal)
 }

@@ -22,6 +22,7 @@ var postgres = database{
 	grantsSchemas:       true,
 	stampsRows:          true,
 
+	retype:          "alter column %s type %s",
 	tableAliasWord:  "as",
 	clockFunction:   "current_timestamp",
 	generatedSuffix: " stored",
@@ -49,6 +50,7 @@ end $km$`,
 	types: typeRules{
 		parse:       parsePostgresType,
 		nameFor:     postgresNameFor,
+		canWiden:    func(Type, Type) bool { return true },
 		inWorkTable: postgresWorkType,
 		isCustom:    isCustomInPostgres,
 		hasWireForm: true,

@@ -117,6 +117,11 @@ func (t Type) ComparesExactly() bool {
 	return false
 }
 
+// CanBeSorted is false of the types that ORDER BY may refuse.
+func (t Type) CanBeSorted() bool {
+	return !t.Large && t.Kind != JSON && t.Kind != Unsupported && (t.Kind != Other || t.isUnenforced())
+}
+
 // HasSpellings reports whether Comparable can change a value of t.
 func (t Type) HasSpellings() bool {
 	return t.Padded || t.Kind == Decimal && !t.StoredAsText()

@@ -17,14 +17,16 @@ var sqlite = database{
 	oneWriter: true,
 	undoesDDL: true,
 
+	retype:         "alter column %s type %s", // which km's driver carries out
 	tableAliasWord: "as",
 	clockFunction:  "current_timestamp",
 
 	names: nameRules{limit: 128, ignoresCase: true, firstSymbols: "_", laterSymbols: "_$", reserved: reservedWords(sqliteReserved)},
 	types: typeRules{
 		// It takes any words as a type, or none, so odd arguments are not an error.
-		parse:   func(n typeName, _ error) (Type, error) { return sqliteType(n), nil },
-		nameFor: sqliteNameFor,
+		parse:    func(n typeName, _ error) (Type, error) { return sqliteType(n), nil },
+		nameFor:  sqliteNameFor,
+		canWiden: func(from, to Type) bool { return from.StoredAsText() == to.StoredAsText() },
 		// ANY means numeric affinity outside a STRICT table, so the column gets no type.
 		inWorkTable: func(t Type) (string, bool) { return "", t.Base == "ANY" },
 		inJoin:      func(t Type) (string, bool) { return "NUMERIC", t.StoredAsText() },

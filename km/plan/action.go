@@ -75,6 +75,7 @@ type Column struct {
 	Name     string // in the target, for messages
 	Type     dialect.Type
 	Key      bool
+	Decides  bool // a join, a filter or a group depends on it, so a value that does not fit has to stop the step
 	Required bool // the step has no check behind it, so a NULL has to stop it
 }
 

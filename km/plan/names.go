@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -11,6 +12,27 @@ const (
 	RunTime   = "KM_RUN_TIME"
 	AttemptID = "KM_ATTEMPT_ID"
 )
+
+// Error is why a run failed, in the failure phase. It has at most ErrorLength characters, which any database can bind.
+const (
+	Error       = "KM_ERROR"
+	ErrorLength = 1000
+)
+
+// TotalNamed returns the counter whose total so far a statement can use under a name, or "".
+func TotalNamed(name string) Counter { return totalNames[name] }
+
+// TotalNames lists those names.
+func TotalNames() []string { return slices.Sorted(maps.Keys(totalNames)) }
+
+var totalNames = map[string]Counter{
+	"KM_READ": Read, "KM_INSERTED": Inserted, "KM_UPDATED": Updated, "KM_DELETED": Deleted, "KM_REJECTED": Rejected,
+}
+
+// IsRunValue reports whether the run itself supplies the value of that name.
+func IsRunValue(name string) bool {
+	return name == RunID || name == RunTime || name == AttemptID || name == Error || TotalNamed(name) != ""
+}
 
 // The columns, and binds, that km adds to a row on its way to the target.
 const (

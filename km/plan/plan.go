@@ -18,6 +18,8 @@ type Plan struct {
 	IKM       string `json:"ikm,omitempty"`
 	Group     string `json:"group,omitempty"` // mappings of one group share a transaction
 	Steps     []Step `json:"steps"`
+	// Procedure is set for a plan that has steps and no target.
+	Procedure *Procedure `json:"-"`
 	// Late is set where the prepare phase runs inside the group's transaction, since it has to see what earlier members write.
 	Late bool `json:"late,omitempty"`
 	// Defers is set where the transaction has to put off the checks of foreign keys, since they form a circle.
@@ -26,6 +28,7 @@ type Plan struct {
 	// Connection is where the transaction, the lock and the history are: with the target, if there is one.
 	Connection string     `json:"-"`
 	Target     *Table     `json:"-"`
+	Evolve     *Evolve    `json:"-"` // set where a run first adds and widens the target's columns
 	Sources    []Table    `json:"-"`
 	Origins    []Origin   `json:"-"`
 	ByName     []string   `json:"-"` // the target's columns that take the source column of their name
@@ -50,6 +53,12 @@ type Plan struct {
 	After       []string              `json:"-"` // the mappings that have to finish first
 	Siblings    []Sibling             `json:"-"`
 }
+
+// Evolve says how the target's model falls short of the plan. A run goes by the dictionary instead.
+type Evolve struct{ Pending []string }
+
+// Procedure lists the tables that such a plan is known to read and to write.
+type Procedure struct{ Reads, Writes []Origin }
 
 // Need is a table that a module's steps expect beside the target. No run creates it, but a trial on scratch tables does.
 type Need struct {
@@ -84,6 +93,14 @@ type Connection struct {
 	KeepsTables bool
 }
 
+// Label names the target as its mapping does, and is "" for a procedure.
+func (p *Plan) Label() string {
+	if p.Target == nil {
+		return ""
+	}
+	return p.Target.Label
+}
+
 // OwnConnection returns the connection that Connection names.
 func (p *Plan) OwnConnection() Connection { return p.Connections[p.Connection] }
 
@@ -116,6 +133,7 @@ type Table struct {
 	Used    []string // the columns that the mapping reads or writes
 	File    string   // its model, or "" where it came from the dictionary or the source
 	Created bool     // the plan makes it if it is missing; for a source, an earlier plan does
+	Evolves bool     // for a source: an earlier plan adds and widens its columns
 	Only    bool     // the plan leaves the rows of its heirs alone
 }
 

@@ -36,11 +36,15 @@ const (
 	Prepare Phase = "prepare" // each step commits; the target is not written
 	Apply   Phase = "apply"   // one transaction
 	Finish  Phase = "finish"  // after the commit
+	Failure Phase = "failure" // after a failure or a refusal, behind the rollback
 	Cleanup Phase = "cleanup" // last, also after a failure
 )
 
 // Phases lists the phases in order.
-func Phases() []Phase { return []Phase{Prepare, Apply, Finish, Cleanup} }
+func Phases() []Phase { return []Phase{Prepare, Apply, Finish, Failure, Cleanup} }
+
+// FollowsTransaction reports whether the phase comes when the transaction has ended, one way or the other.
+func (p Phase) FollowsTransaction() bool { return p != Prepare && p != Apply }
 
 // Path is a way through the prepare and apply phases. An empty target is first tried
 // on the direct path, and the first bad row sends the run back to the staged one.

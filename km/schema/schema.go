@@ -83,6 +83,10 @@ type Column struct {
 	Identity  Identity
 	// Collation is set only where it makes different bytes compare equal, as NOCASE does.
 	Collation string
+	// SortsBy is any collation but the database's own, as SQL, and InDomain is set where Type is only the base
+	// of the column's type. A change of type would lose them. Only a dictionary fills them.
+	SortsBy  string
+	InDomain bool
 }
 
 // Key is a primary or unique key.

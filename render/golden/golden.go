@@ -195,7 +195,7 @@ func (r *Report) findLeftovers(project *km.Project, wanted map[string]bool, remo
 		text, _ := read(project, file)
 		if !remove {
 			r.Leftover = append(r.Leftover, file)
-		} else if strings.HasPrefix(text, "-- Mapping ") {
+		} else if strings.HasPrefix(text, "-- Mapping ") || strings.HasPrefix(text, "-- Procedure ") {
 			r.Leftover, err = append(r.Leftover, file), errors.Join(err, os.Remove(filepath.Join(project.Dir, file)))
 		}
 	}

@@ -34,7 +34,7 @@ func OutlineOf(p *plan.Plan) Outline {
 	var header strings.Builder
 	writeHeader(&header, p)
 	outline := Outline{
-		Name: p.Name, Target: p.Target.Label, LKM: p.LKM, IKM: p.IKM, Group: p.Group,
+		Name: p.Name, Target: p.Label(), LKM: p.LKM, IKM: p.IKM, Group: p.Group,
 		Header: header.String(), Steps: []Line{}, Turns: map[int][]string{},
 	}
 	for _, part := range parts(p) {

@@ -58,14 +58,14 @@ func parts(p *plan.Plan) []part {
 			add(forkPart(p, direct))
 			onDirectPath = direct
 		}
-		if !committed && (step.Phase == plan.Finish || step.Phase == plan.Cleanup) {
-			add(replayPart(p.Replay), limitsPart(&p.Guard))
+		if !committed && step.Phase.FollowsTransaction() {
+			add(replayPart(p.Replay), limitsPart(p))
 			committed = true
 		}
 		list = append(list, part{step: step})
 	}
 	if !committed {
-		add(replayPart(p.Replay), limitsPart(&p.Guard))
+		add(replayPart(p.Replay), limitsPart(p))
 	}
 	return list
 }
@@ -151,7 +151,11 @@ func replayPart(r *plan.Replay) part {
 	}}
 }
 
-func limitsPart(g *plan.Guard) part {
+func limitsPart(p *plan.Plan) part {
+	if p.Procedure != nil {
+		return part{title: "The transaction commits", turn: true}
+	}
+	g := &p.Guard
 	return part{title: "The limits are checked, and the transaction commits", turn: true, statements: []labelled{
 		{"The rows in scope, asked when a limit first needs them:", g.CountInScope},
 		{"The source's rows, unless a step has counted them:", g.CountSource},

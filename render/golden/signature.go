@@ -102,6 +102,9 @@ func particulars(p *plan.Plan) map[string]string {
 		}
 	}
 	name(p.Name, "‹name›")
+	if p.Target == nil {
+		return names
+	}
 	for _, table := range append([]plan.Table{*p.Target}, p.Sources...) {
 		for _, column := range table.Columns {
 			name(column.Name, "‹column›")

@@ -106,7 +106,7 @@ func (n noter) reaction(then *plan.Reaction) {
 
 func (n noter) effect(e *plan.Effect) {
 	n.note(e.Counter == plan.WouldDelete, "Stops the run if this is over the delete limit.")
-	n.note(e.Counter.IsTotal() && e.Target == nil, "Its rows go to the ", string(e.Counter), " total.")
+	n.note(e.Counter.IsTotal() && (e.Target == nil || e.Target.Updates && !changesTarget(e)), "Its rows go to the ", string(e.Counter), " total.")
 	if changesTarget(e) {
 		comment(n.out, "Effect: ", deeds(e), ".")
 	}

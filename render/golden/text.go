@@ -54,9 +54,16 @@ func comment(out *strings.Builder, parts ...string) {
 }
 
 func writeHeader(out *strings.Builder, p *plan.Plan) {
-	comment(out, "Mapping ", p.Name, " loads ", p.Target.Label, " (", string(p.OwnConnection().Dialect), ")")
-	comment(out, "LKM ", p.LKM, ": ", p.LKMReason)
-	comment(out, "IKM ", p.IKM)
+	if p.Procedure != nil {
+		comment(out, "Procedure ", p.Name, " runs on ", p.Connection, " (", string(p.OwnConnection().Dialect), ")")
+	} else {
+		comment(out, "Mapping ", p.Name, " loads ", p.Target.Label, " (", string(p.OwnConnection().Dialect), ")")
+		comment(out, "LKM ", p.LKM, ": ", p.LKMReason)
+		comment(out, "IKM ", p.IKM)
+	}
+	if p.Evolve != nil {
+		comment(out, "evolve: first adds and widens the target's columns, where they are not yet as in the work tables")
+	}
 	writeReading(out, p)
 	if p.Group != "" {
 		comment(out, "Shares one transaction with the mappings of group ", p.Group)

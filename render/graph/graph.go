@@ -72,15 +72,15 @@ func (g *Graph) Err() error {
 	return problems.Err()
 }
 
-// New returns the graph of a project. does may be called from any goroutine.
-func New(project *km.Project, does func(*km.Mapping) Deeds) *Graph {
+// New returns the graph of a project. uses and does may be called from any goroutine.
+func New(project *km.Project, uses func(*km.Mapping) km.Uses, does func(*km.Mapping) Deeds) *Graph {
 	mappings, _ := project.Mappings() // its error is for whoever chose the mappings to report
 	g := &Graph{does: does, byName: make(map[string]*Node, len(mappings))}
 	writers := make(map[string][]*Node, len(mappings))
 	for _, m := range mappings {
 		n := &Node{Mapping: m}
 		g.Nodes, g.byName[m.Name] = append(g.Nodes, n), n
-		if len(m.Problems) == 0 {
+		if len(m.Problems) == 0 && m.Procedure == nil {
 			writers[m.TargetRef.Place()] = append(writers[m.TargetRef.Place()], n)
 		}
 	}
@@ -90,7 +90,7 @@ func New(project *km.Project, does func(*km.Mapping) Deeds) *Graph {
 		}
 	})
 	openCircles(project, g.Nodes)
-	g.linkReads(project)
+	g.linkReads(project, uses)
 	g.sort()
 	g.findClusters()
 	return g
@@ -107,7 +107,7 @@ func (g *Graph) link(n *Node, project *km.Project, writers map[string][]*Node) {
 	for _, name := range n.DependsOn {
 		others := g.named(name.Value)
 		if len(others) == 0 {
-			n.OrderProblems.Addf(name.Pos, "depends_on names no mapping %q%s", name, suggest.Hint(name.Value, g.names()))
+			n.OrderProblems.Addf(name.Pos, "depends_on names no mapping or procedure %q%s", name, suggest.Hint(name.Value, g.names()))
 		}
 		for _, other := range others {
 			if wait(other) {

@@ -127,7 +127,7 @@ func join(members []*Node) {
 
 // mustSee reports whether the node's staging depends on what an earlier member of its group, or one before that, writes.
 func (n *Node) mustSee(earlier *Node) bool {
-	readsBesideTarget := slices.ContainsFunc(n.Sources, func(source km.Entry[km.Source]) bool {
+	readsBesideTarget := n.Procedure != nil || slices.ContainsFunc(n.Sources, func(source km.Entry[km.Source]) bool {
 		return source.Value.Ref.Connection.SameServer(n.TargetRef.Connection)
 	})
 	return earlier.Late || n.needs(earlier) && readsBesideTarget || n.SharesTarget && earlier.followsWriterOf(n.TargetRef.Place(), map[*Node]bool{})

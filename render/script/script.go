@@ -31,10 +31,14 @@ func Write(p *plan.Plan) (string, error) {
 	s.checkShelters()
 	s.phase(plan.Prepare, plan.Opening)
 	s.phase(plan.Prepare, plan.Staged)
-	s.beforeApply()
+	if p.Target != nil {
+		s.beforeApply()
+	}
 	s.line("set autocommit off")
 	s.phase(plan.Apply, plan.Staged)
-	s.checkLoss()
+	if p.Target != nil {
+		s.checkLoss()
+	}
 	s.line("\ncommit;\nset autocommit on")
 	s.phase(plan.Finish, plan.Staged)
 	s.reportWithheld()
@@ -55,6 +59,8 @@ func refusal(p *plan.Plan) error {
 		return fmt.Errorf("scripts are for Oracle, and its target is on %s", own.Dialect)
 	case p.Group != "":
 		return errors.New("foreign keys put it in one transaction with other mappings; say together: false")
+	case p.Evolve != nil && p.Evolve.Pending != nil:
+		return fmt.Errorf("a script does not evolve its target; run this, and then `km reverse` it:\n%s", strings.Join(p.Evolve.Pending, ";\n"))
 	case p.Watermark != nil && p.Watermark.Once:
 		return errors.New("a script keeps no watermark, so with no key it would load all rows again")
 	}
@@ -125,9 +131,16 @@ const timeFormat = "'YYYY-MM-DD HH24:MI:SS.FF6TZH:TZM'"
 
 func (s *script) heading() {
 	p := s.plan
-	s.line("-- Mapping %s loads %s.", oneLine(p.Name), oneLine(p.Target.Label))
-	s.line("-- Connect as the login of %s. The script takes no lock and writes no history,", oneLine(p.Target.Connection))
+	if p.Target == nil {
+		s.line("-- Procedure %s.", oneLine(p.Name))
+	} else {
+		s.line("-- Mapping %s loads %s.", oneLine(p.Name), oneLine(p.Target.Label))
+	}
+	s.line("-- Connect as the login of %s. The script takes no lock and writes no history,", oneLine(p.Connection))
 	s.line("-- so run it only while km is not loading the same table.")
+	if p.Has(func(step *plan.Step) bool { return step.Phase == plan.Failure }) {
+		s.line("-- It ends at the first error, without the steps of the failure phase.")
+	}
 	if p.Watermark != nil {
 		s.line("-- It compares all rows: it neither goes by the watermark nor moves it.")
 	}

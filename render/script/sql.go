@@ -27,6 +27,7 @@ func (s *script) sql(text string) *sqlscan.Statement {
 	var out strings.Builder
 	for _, t := range tokens {
 		pasted := sqlscan.Pastes([]sqlscan.Token{t})
+		isOnlyPaste := len(pasted) == 1 && slices.Contains([]string{"#" + pasted[0], "#{" + pasted[0] + "}"}, strings.Trim(t.Text, "'"))
 		switch {
 		case t.Kind == sqlscan.Comment && !strings.HasPrefix(t.Text, "/*+"):
 			out.WriteByte(' ')
@@ -34,9 +35,13 @@ func (s *script) sql(text string) *sqlscan.Statement {
 			out.WriteString("to_timestamp_tz(" + t.Text + ", " + timeFormat + ")")
 		case t.Kind == sqlscan.Bind:
 			out.WriteString(":" + bindName(t.Name()))
-		case len(pasted) == 1 && s.texts[pasted[0]] && strings.Trim(t.Text, "'") == "#"+pasted[0]:
+		case isOnlyPaste && plan.TotalNamed(pasted[0]) != "":
+			out.WriteString(totalBind(plan.TotalNamed(pasted[0])))
+		case isOnlyPaste && s.texts[pasted[0]]:
 			out.WriteString(":" + bindName(pasted[0]))
-		case slices.ContainsFunc(pasted, func(name string) bool { return s.texts[name] || strings.HasSuffix(name, plan.NextValue) }):
+		case slices.ContainsFunc(pasted, func(name string) bool {
+			return s.texts[name] || plan.IsRunValue(name) || strings.HasSuffix(name, plan.NextValue)
+		}):
 			s.err = cmp.Or(s.err, fmt.Errorf("%s pastes a value that is known only at run time; bind it instead", t.Text))
 		case t.Kind == sqlscan.String:
 			out.WriteString(literal(strings.ReplaceAll(t.Text[1:len(t.Text)-1], "''", "'")))

@@ -17,12 +17,18 @@ func (s *script) phase(phase plan.Phase, path plan.Path) {
 			continue
 		}
 		commit := step.Effect.Commit
+		if s.plan.Target == nil { // a procedure has no limits to check first
+			commit = nil
+		}
 		if commit != nil && !commit.Afterwards {
 			s.beforeCommit(step)
 		}
 		s.line("\n-- %s (%s)", oneLine(step.Name), step.Phase)
 		if s.step(step); commit != nil && commit.Afterwards {
 			s.beforeCommit(step)
+		}
+		if commit == nil && step.Effect.Commit != nil {
+			s.line("commit;")
 		}
 		s.exposes = s.exposes || commit != nil
 	}
@@ -31,7 +37,7 @@ func (s *script) phase(phase plan.Phase, path plan.Path) {
 // isScripted is false of the steps that need what only km knows. A script reads every row, and relies on no constraint of the source.
 func isScripted(step *plan.Step) bool {
 	_, surveys := step.Action.(plan.ReadWatermark)
-	return !surveys && step.When.Fits(0) && step.When.Path != plan.Direct
+	return !surveys && step.When.Fits(0) && step.When.Path != plan.Direct && step.Phase != plan.Failure
 }
 
 func totalBind(counter plan.Counter) string { return ":KM_" + strings.ToUpper(string(counter)) }

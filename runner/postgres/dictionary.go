@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"km/km/dialect"
 	"km/km/schema"
 )
 
@@ -48,7 +49,9 @@ union all select ev_class from pg_catalog.pg_rewrite where ev_class = any (%[1]s
 
 	namesQuery = `select oid, relnamespace, relname from pg_catalog.pg_class where oid = any (%[1]s)`
 
-	columnsQuery = `select attrelid, attnum, attname, atttypid, atttypmod, attnotnull, attidentity, attgenerated, attcollation
+	columnsQuery = `select attrelid, attnum, attname, atttypid, atttypmod, attnotnull, attidentity, attgenerated, attcollation, atttypid >= 10000,
+  (select collnamespace::regnamespace::text || '.' || pg_catalog.quote_ident(collname) from pg_catalog.pg_collation
+    where oid = attcollation and collname <> 'default')
 from pg_catalog.pg_attribute where attrelid = any (%[1]s) and attnum > 0 and not attisdropped order by attrelid, attnum`
 
 	defaultsQuery = `select adrelid, adnum, pg_catalog.pg_get_expr(adbin, adrelid, true) from pg_catalog.pg_attrdef
@@ -247,7 +250,8 @@ func (d *dictionary) addColumns(ctx context.Context, c *conn, rows textRows, ser
 			continue
 		}
 		t, identity, generated := types[ids[i]], row[6], row[7] != ""
-		column := schema.Column{Name: row[2], Type: t.Type, Collation: collations[row[8]]}
+		column := schema.Column{Name: row[2], Type: t.Type, Collation: collations[row[8]], SortsBy: row[10]}
+		column.InDomain = row[9] == "t" && t.Type.Kind != dialect.Other // lower numbers are the built-in types'
 		column.NotNull = row[5] == "t" && d.unproven[id] == "" || t.notNull && !table.View
 		switch {
 		case generated:

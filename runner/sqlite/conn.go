@@ -158,6 +158,9 @@ func (c *conn) with(ctx context.Context, statement driver.Statement, work func(*
 }
 
 func (c *conn) Exec(ctx context.Context, statement driver.Statement) (rows int64, err error) {
+	if table, column, retypes := sqlscan.Retyping(dialect.SQLite, statement.SQL); retypes {
+		return 0, c.use(ctx, func() error { return c.db.retype(table, column) })
+	}
 	err = c.with(ctx, statement, func(b *bound) (err error) {
 		rows, err = b.run(b.source.Kind)
 		return cmp.Or(err, c.checkDeferred())

@@ -4,7 +4,7 @@
 {{/* In an LKM: what the source is asked for. Takes a database link, or nothing. */}}
 {{define "source query"}}{{include "plain source query" .}}{{end}}
 {{define "plain source query"}}
-select {{getPop "DISTINCT_ROWS"}} {{each "[EXPRESSION] as [ALIAS]" ""}}
+select {{getPop "DISTINCT_ROWS"}} {{each "[EXPRESSION] as [ALIAS]" ""}}{{getCopiedMisfits}}
 from {{if .}}{{getRemoteFrom .}}{{else}}{{source}}{{end}}
 {{where getFilter}}
 {{getGrpBy}}
@@ -13,7 +13,7 @@ from {{if .}}{{getRemoteFrom .}}{{else}}{{source}}{{end}}
 
 {{define "copy inside the database"}}
 insert {{include "bulk hint"}} into {{work}} (
-  {{columns ""}}
+  {{columns ""}}{{if getCopiedMisfits}}, KM_REASON, KM_VALUE{{end}}
 )
 {{include "source query" .}}
 {{end}}
@@ -32,6 +32,13 @@ KM_VALUE {{getDataType "DEST_TEXT"}}
 
 {{/* What else target row T needs for flow row S to update it in place. */}}
 {{define "same version"}}{{end}}
+
+{{/* In a history, flow row S comes too late to take its place; or it is the last of its key. */}}
+{{define "is too old"}}{{end}}
+{{define "is latest"}}{{end}}
+
+{{/* More columns for the flow table, each with a comma behind it. */}}
+{{define "flow notes"}}{{end}}
 
 {{/* A scope that is NULL for a row does not include it. */}}
 {{define "outside scope"}}case when {{scope}} then 0 else 1 end = 1{{end}}
@@ -152,7 +159,7 @@ select IND_UPDATE, count(*) from {{flow}} group by IND_UPDATE
 {{end}}
 
 {{define "preview inserts"}}
-select {{each "[FLOW_VALUE] as [COL_NAME]" "STAGED"}}
+select {{each "[FLOW_VALUE] as [COL_NAME]" "STAGED and not EXTRA"}}
 from {{flow}} S
 where IND_UPDATE = 'I'
 {{end}}
@@ -165,7 +172,7 @@ from {{flow}} S, {{target}} T
 {{end}}
 
 {{define "preview deletes"}}
-select {{each "[TARGET_VALUE] as [COL_NAME]" "STAGED"}}
+select {{each "[TARGET_VALUE] as [COL_NAME]" "STAGED and not EXTRA"}}
 from {{target}} T
 {{where (include "flagged" "D") (include "live" "T")}}
 {{end}}
@@ -216,7 +223,7 @@ select count(*) from (
 delete from {{errors}}
 where ODI_PK in (
   {{if hasColumns "UK"}}
-    {{include "previous errors like" . key key keyIsSet}}
+    {{include "previous errors like" . (columns "UK or DATED") (columns "UK or DATED") keyIsSet}}
     union all
     {{include "previous errors like" . $values (include "all values") keyIsMissing}}
   {{else}}

@@ -18,7 +18,7 @@ where S.IND_UPDATE = '{{.}}' and {{if ne . "D"}}not {{end}}exists (
 select {{each "[TARGET_VALUE] as KM_IS_[POS]" $shown}},
   {{each "[FLOW_VALUE] as KM_WAS_[POS]" $shown}}
 from {{flow}} S, {{target}} T
-{{where (print "S.IND_UPDATE = '" . "'") (sameKey "T" "S") (include "matches" "T")}}
+{{where (print "S.IND_UPDATE = '" . "'") (sameKey "T" "S") (include "matches" "T") (include "is latest")}}
   and not ({{include "same values" $written "S"}})
 {{end}}
 {{end}}

@@ -12,6 +12,7 @@ steps:
       {{include "create work table"}} {{flow}} (
         IND_UPDATE {{getDataType "DEST_VARCHAR" 1}},
         {{include "misfit column definitions"}},
+        {{include "flow notes"}}
         {{getColList "[COL_NAME] [DEST_WRI_DT]" ",\n" "STAGED"}}
       ) {{include "work table options"}}
 

@@ -1,83 +1,108 @@
--- Mapping dim-customer loads dw.dim_customer (sqlite)
+-- Mapping dim-customer loads dw.DIM_CUSTOMER (sqlite)
 -- LKM compare: scd2 needs only the rows that differ
 -- IKM scd2
--- Its expressions and options have the mark 16681eb01773
+-- Its expressions and options have the mark b2f7a40debfd
 -- Sequence CUSTOMER_KEY on dw: star-schema.CUSTOMER_KEY in KM_SEQUENCES, from
 --   1001, in steps of 1
 
 -- == Load data (compare) [prepare, compare, on dw]
 -- Read on shop:
-select customers.id as customer_id, customers.name as name,
-  customers.city as city
-from customers customers;
+select CUSTOMERS.CUSTOMER_ID as CUSTOMER_ID, CUSTOMERS.NAME as NAME,
+  CUSTOMERS.CITY as CITY, CUSTOMERS.CHANGED_AT as VALID_FROM
+from CUSTOMERS CUSTOMERS;
+
+-- == Create target table [prepare, km, on dw]
+-- Only if the table is missing.
+-- Ignores: exists
+create table DIM_CUSTOMER (
+  CUSTOMER_ID INTEGER not null,
+  NAME VARCHAR,
+  CITY VARCHAR,
+  CUSTOMER_KEY INTEGER,
+  VALID_FROM TIMESTAMP(6) not null,
+  VALID_TO TIMESTAMP(6),
+  primary key (CUSTOMER_ID, VALID_FROM)
+);
 
 -- == Update existing rows [apply, incremental-update, on dw]
 -- Effect: updates.
-update dim_customer as T
-set name = S.name,
-  city = S.city
-from I$_dim_customer S
+update DIM_CUSTOMER as T
+set NAME = S.NAME,
+  CITY = S.CITY
+from I$_DIM_CUSTOMER S
 where S.IND_UPDATE = 'U'
-  and T.customer_id = S.customer_id
-  and T.is_current = 1;
+  and T.CUSTOMER_ID = S.CUSTOMER_ID
+  and (T.VALID_TO is null or T.VALID_TO = '9999-12-31 00:00:00');
 
 -- == Close old versions [apply, scd2, on dw]
 -- Effect: updates.
-update dim_customer as T
-set valid_to = :KM_RUN_TIME, is_current = 0
-where T.is_current = 1
-  and (customer_id) in (
-    select customer_id from I$_dim_customer
-    where IND_UPDATE = 'I'
-  );
+update DIM_CUSTOMER as T
+set VALID_TO = S.KM_NEXT
+from (select CUSTOMER_ID,
+    min(VALID_FROM) as KM_NEXT from I$_DIM_CUSTOMER where IND_UPDATE = 'I' group by CUSTOMER_ID) S
+where T.CUSTOMER_ID = S.CUSTOMER_ID
+  and (T.VALID_TO is null or T.VALID_TO = '9999-12-31 00:00:00');
 
 -- == Insert new rows [apply, incremental-update, on dw]
 -- Effect: inserts.
 -- How many numbers to reserve:
-select count(*) from I$_dim_customer S
+select count(*) from I$_DIM_CUSTOMER S
 where S.IND_UPDATE = 'I';
 -- With the first of them:
-insert into dim_customer (
-  customer_key, customer_id, name, city, valid_from, valid_to, is_current
+insert into DIM_CUSTOMER (
+  CUSTOMER_ID, NAME, CITY, CUSTOMER_KEY, VALID_FROM, VALID_TO
 )
-select (:CUSTOMER_KEY_NEXTVAL + (row_number() over () - 1)), S.customer_id,
-  S.name, S.city, :KM_RUN_TIME, null, 1
-from I$_dim_customer S
+select S.CUSTOMER_ID, S.NAME, S.CITY,
+  (:CUSTOMER_KEY_NEXTVAL + (row_number() over () - 1)), S.VALID_FROM,
+  coalesce(S.KM_END, '9999-12-31 00:00:00')
+from I$_DIM_CUSTOMER S
 where S.IND_UPDATE = 'I';
 
 -- #### All of the plan, in running order, with a mark of what km render prints for each
+-- 2a35179f9535   prepare Create target table
 -- 402bb0209917   prepare Create check table
--- f19a637f3cb4   prepare Create error table
--- 834234ce058b   prepare Load data (compare)
--- 1edf19770cdb   prepare Drop old work table
--- bb9bea0df786   prepare Create work table
--- f681b6298b84   prepare Load data
--- 3285ecc970b7   prepare Index work table
--- 46a4ecc1ddaa   prepare Check target key
--- be200a143bac   prepare Drop old flow table
--- 6069d870b51d   prepare Create flow table
--- ed89c85f5963   prepare Insert flow into I$ table
--- 37db74d4d1a0   prepare Look for doubtful rows
--- 70130477f2f0   prepare Look for doubtful rows
--- ca9bc1fef627   prepare Withdraw doubtful rows
--- b9a677c7c19f   prepare Insert doubtful rows
--- dbb5a455e7a7   prepare Index flow table
+-- 3bdba740b2ad   prepare Create error table
+-- f4e225731487   prepare Load data (compare)
+-- 2afe01e20742   prepare Drop old work table
+-- bdaa562022a3   prepare Create work table
+-- 874b129ed731   prepare Load data
+-- 391b1f863436   prepare Index work table
+-- 73ca7b42eeea   prepare Check target key
+-- d8868af47c91   prepare Drop old flow table
+-- 0be73e8d5b73   prepare Create flow table
+-- 86583922cb00   prepare Insert flow into I$ table
+-- ff0f70513984   prepare Look for doubtful rows
+-- 12be48e54eeb   prepare Look for doubtful rows
+-- 90547fdfcfe9   prepare Withdraw doubtful rows
+-- d7986753a4e4   prepare Insert doubtful rows
+-- 36852616a4e5   prepare Index flow table
+-- 03f1b7203f4f   prepare Resume closed keys
+-- 32af28956b69   prepare Leave out the current version
+-- 33e3cb251179   prepare Leave out past versions
 -- 1487c5a011f0   prepare Delete previous summary
--- 8ac1aaf4b538   prepare Reject values that do not fit
--- f5493452336b   prepare Reject missing values
--- 203a17eb1821   prepare Reject repeated keys (UPDATE_KEY)
--- a5ccfed834a4   prepare Remove rejected rows
--- 7786c586410b   prepare Summarize errors
--- 0ba7842d135f   prepare Delete superseded errors
--- d4f7ab69d21e   prepare Flag rows for update
--- e68d6803bbe3   prepare Withhold deletes
--- 7fef725bc21d   prepare Check delete limit
--- 152634ad5fdc   prepare Check the clock
--- 5ac9f6e5c6b0   apply Update existing rows
--- c3884fce4244   apply Close old versions
--- 96f00fbf688b   apply Insert new rows
--- a7fad92c49bd   apply Delete previous errors
--- 0aaf2efa230b If the database refuses a row, the apply phase is tried again in parts
--- 3432e3091aa4 The limits are checked, and the transaction commits
--- 02b5f939f66e   cleanup Drop work table
--- b8f41bd6ab04   cleanup Drop flow table
+-- a8901c5754ed   prepare Reject values that do not fit
+-- 47cea05b98df   prepare Reject missing values
+-- 9ee6c4cbf381   prepare Reject old versions
+-- 9e0cefd9649c   prepare Reject repeated keys (DIM_CUSTOMER_PK)
+-- d467e953f5aa   prepare Remove rejected rows
+-- e8df43e27c0e   prepare Summarize errors
+-- db7dc9cc8f94   prepare Delete superseded errors
+-- e70b95d86370   prepare Check the order of versions
+-- 56b09efd8b1f   prepare Flag rows that add no version
+-- 31c94d9461f5   prepare Insert periods
+-- 714b1242eb19   prepare Delete the rows of periods
+-- 976d997bcc67   prepare Flag periods for insert
+-- 36c34bd29ecc   prepare Flag rows for update
+-- a498649156d5   prepare Leave out unchanged versions
+-- 016d60bab351   prepare Begin first versions early
+-- 124249ac9592   prepare Withhold deletes
+-- 55e63fddd0ef   prepare Check delete limit
+-- 61dc2d0f90eb   prepare Check the clock
+-- 6641e473009d   apply Update existing rows
+-- 0f99a910bfc0   apply Close old versions
+-- fbe508785a5e   apply Insert new rows
+-- 85c2f0a255c3   apply Delete previous errors
+-- 9f7d54e8c94a If the database refuses a row, the apply phase is tried again in parts
+-- a9baa04a8293 The limits are checked, and the transaction commits
+-- 8f5db0ab0a13   cleanup Drop work table
+-- 84e64462416d   cleanup Drop flow table

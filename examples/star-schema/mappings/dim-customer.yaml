@@ -1,13 +1,12 @@
-description: A move adds a version of the customer; a corrected name does not.
-source: shop.customers
-target: dw.dim_customer
+description: A move adds a version of the customer, from the day on which it happened. A corrected name does not.
+source: shop.CUSTOMERS
+target: dw.DIM_CUSTOMER
 ikm: scd2
-key: [customer_id]
+key: [CUSTOMER_ID]
 columns:
-  customer_key: ":CUSTOMER_KEY_NEXTVAL"
-  customer_id: id
-  name: {scd: overwrite}
-  city: {scd: add_row}
-  valid_from: {scd: start}
-  valid_to: {scd: end}
-  is_current: {scd: current}
+  CUSTOMER_KEY: ":CUSTOMER_KEY_NEXTVAL"
+  NAME: {scd: overwrite}
+  CHANGED_AT: {skip: true}
+  VALID_FROM: {scd: start, expr: CHANGED_AT}
+  VALID_TO: {scd: end}
+options: {FIRST_START: 1900-01-01, OPEN_END: 9999-12-31}

@@ -1,10 +1,13 @@
-description: Each order, tied to the version of its customer that was current when it first loaded.
+description: Each sale of both channels, tied to its customer as that was on the day of the sale.
 sources:
-  O: shop.orders
-  C: {table: dw.dim_customer, on: C.customer_id = O.customer_id and C.is_current = 1}
-target: dw.fact_sales
+  S: {connection: shop, query_file: fact-sales.sql}
+  C:
+    table: dw.DIM_CUSTOMER
+    join: left
+    on: C.CUSTOMER_ID = S.CUSTOMER_ID and C.VALID_FROM <= S.SOLD_ON and S.SOLD_ON < C.VALID_TO
+target: dw.FACT_SALES
+key: [CHANNEL, SALE_ID]
+watermark: S.CHANGED_AT
 columns:
-  order_id: O.id
-  customer_key: {expr: C.customer_key, update: false}
-  ordered_on: O.ordered_on
-  amount: O.quantity * O.unit_price
+  CUSTOMER_ID: S.CUSTOMER_ID
+  CUSTOMER_KEY: {expr: "coalesce(C.CUSTOMER_KEY, -1)", type: INTEGER}

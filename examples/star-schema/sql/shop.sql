@@ -1,15 +1,14 @@
-create table customers (
-  id INTEGER not null primary key,
-  name VARCHAR(40) not null,
-  city VARCHAR(40) not null
+create table CUSTOMERS (CUSTOMER_ID INTEGER primary key, NAME VARCHAR(40), CITY VARCHAR(40), CHANGED_AT TIMESTAMP(6) not null);
+create table WEB_ORDERS (
+  ID INTEGER primary key, CUSTOMER_ID INTEGER, ORDERED_ON DATE, QUANTITY INTEGER, UNIT_PRICE NUMERIC(8,2), CHANGED_AT TIMESTAMP(6)
 );
-create table orders (
-  id INTEGER not null primary key,
-  customer_id INTEGER not null references customers (id),
-  ordered_on DATE not null,
-  quantity INTEGER not null,
-  unit_price NUMERIC(8,2) not null
-);
+create table RECEIPTS (ID INTEGER primary key, CUSTOMER_ID INTEGER, PAID_ON DATE, TOTAL NUMERIC(10,2), CHANGED_AT TIMESTAMP(6));
 
-insert into customers values (1, 'Harbour Books', 'Lisbon'), (2, 'Corner Bakry', 'Lyon');
-insert into orders values (1, 1, '2026-03-02', 2, 50), (2, 2, '2026-03-02', 3, 10);
+insert into CUSTOMERS values
+  (1, 'Harbour Books', 'Lisbon', '2027-01-01 09:00:00'),
+  (2, 'Corner Bakry', 'Lyon', '2027-01-02 10:00:00');
+insert into WEB_ORDERS values
+  (10, 1, '2027-01-01', 4, 25, '2027-01-01 12:00:00'),
+  (11, 3, '2027-01-02', 1, 60, '2027-01-02 12:00:00');
+insert into RECEIPTS values
+  (10, 2, '2027-01-02', 30, '2027-01-02 17:00:00');

@@ -55,6 +55,10 @@ func scriptFor(c plan.Connection, plans []*plan.Plan, grantee string) Script {
 		if p.Connection != c.Name {
 			continue
 		}
+		if p.Procedure != nil {
+			grants.forProcedure(p)
+			continue
+		}
 		statements = append(statements, p.Kept.Routine)
 		for _, table := range p.Kept.Tables {
 			statements = append(statements, table.DDL...)

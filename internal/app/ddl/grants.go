@@ -67,6 +67,18 @@ func (g *grants) forPlan(p *plan.Plan) {
 	}
 }
 
+func (g *grants) forProcedure(p *plan.Plan) {
+	grant := func(rights string, tables []plan.Origin) {
+		for _, o := range tables {
+			if p.Connections[o.Connection].URL == p.OwnConnection().URL {
+				g.onTables(rights, o.Table)
+			}
+		}
+	}
+	grant("select", p.Procedure.Reads)
+	grant(dialect.RowRights, p.Procedure.Writes)
+}
+
 func isNumbered(c schema.Column) bool {
 	return c.Identity != schema.NoIdentity || strings.Contains(strings.ToLower(c.Default), "nextval")
 }

@@ -289,7 +289,7 @@ func TestTableThatHasLeftItsModel(t *testing.T) {
 	createItems(t, db, "items")
 	p, r := loading(t, db, ""), workflow.NewRunner()
 	defer r.Close()
-	_, err := workflow.Reverse(t.Context(), r, p.project(), "dw", nil)
+	_, err := workflow.Reverse(t.Context(), r, p.project(), workflow.Reversal{Connection: "dw"})
 	p.must(err)
 	db.Exec(t, "alter table items alter name type varchar(5)")
 	p.want(p.examine(), "dw", "tables", doctor.Failed, "differs from its model", "km reverse dw items")

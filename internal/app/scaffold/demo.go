@@ -35,7 +35,7 @@ func Demo(ctx context.Context, r *runner.Runner, dir string) ([]Scene, error) {
 		(2, 'Northern Mills', 'Tromsø', 800.5), (3, 'Corner Bakery', 'Lyon', 150), (4, 'Delta Tools', 'Osaka', null)`)
 	for _, connection := range []string{"shop", "warehouse"} {
 		d.with(func(project *km.Project) error {
-			_, err := workflow.Reverse(ctx, r, project, connection, nil)
+			_, err := workflow.Reverse(ctx, r, project, workflow.Reversal{Connection: connection})
 			return err
 		})
 	}

@@ -134,7 +134,7 @@ const mishapStep = "Fail on purpose"
 func (v *verifier) adapt(p *plan.Plan, by route, o *outcome) {
 	o.plan = p
 	p.Steps = slices.DeleteFunc(p.Steps, func(step plan.Step) bool {
-		if step.When.Path == plan.Direct && !by.direct || step.Phase == plan.Cleanup && o.mishap == killed {
+		if step.When.Path == plan.Direct && !by.direct || step.Phase == plan.Failure || step.Phase == plan.Cleanup && o.mishap == killed {
 			return true
 		}
 		why := objection(p, &step)

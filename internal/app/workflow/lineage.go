@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"km/km"
+	"km/render"
 	"km/render/graph"
 	"km/runner"
 )
@@ -17,15 +18,17 @@ type Lineage struct {
 	Tasks []Task `json:"tasks"`
 }
 
-// Link is one mapping of a Lineage.
+// Link is one mapping or procedure of a Lineage.
 type Link struct {
-	Name    string   `json:"name"`
-	Sources []string `json:"sources"`
-	Target  string   `json:"target"`
-	IKM     string   `json:"ikm"`
-	Tags    []string `json:"tags"`
-	After   []string `json:"after"`
-	Group   string   `json:"group,omitempty"`
+	Name      string   `json:"name"`
+	Sources   []string `json:"sources"`
+	Target    string   `json:"target"`
+	Writes    []string `json:"writes"` // the target, or a procedure's tables
+	Procedure bool     `json:"procedure,omitempty"`
+	IKM       string   `json:"ikm"`
+	Tags      []string `json:"tags"`
+	After     []string `json:"after"`
+	Group     string   `json:"group,omitempty"`
 }
 
 // Task is what `km run NAME` runs in one transaction.
@@ -60,7 +63,7 @@ func FindLineage(ctx context.Context, r *runner.Runner, project *km.Project, sel
 		if _, known := tasks[name]; !known {
 			tasks[name], lineage.Tasks = len(lineage.Tasks), append(lineage.Tasks, Task{Name: name, After: []string{}})
 		}
-		task, link := &lineage.Tasks[tasks[name]], linkOf(n)
+		task, link := &lineage.Tasks[tasks[name]], linkOf(live.renderer, n)
 		for _, earlier := range n.After {
 			if !chosen[earlier.Name] {
 				continue
@@ -77,15 +80,31 @@ func FindLineage(ctx context.Context, r *runner.Runner, project *km.Project, sel
 	return lineage, nil
 }
 
-func linkOf(n *graph.Node) Link {
-	link := Link{Name: n.Name, Target: n.TargetRef.String(), IKM: n.IKM.Value, Tags: append([]string{}, n.Tags...), After: []string{},
-		Group: n.Group}
+func linkOf(r *render.Renderer, n *graph.Node) Link {
+	link := Link{Name: n.Name, IKM: n.IKM.Value, Sources: []string{}, Tags: append([]string{}, n.Tags...), After: []string{}, Group: n.Group}
+	if n.Procedure != nil {
+		uses := r.Uses(n.Mapping)
+		link.Procedure, link.Sources, link.Writes = true, labels(uses.Reads), labels(uses.Writes)
+		return link
+	}
+	link.Target, link.Writes = n.TargetRef.String(), []string{n.TargetRef.String()}
 	for _, source := range n.Sources {
-		if ref := source.Value.Ref; ref.Table == "" {
-			link.Sources = append(link.Sources, "a query on "+ref.Connection.Name)
-		} else {
+		switch ref, inQuery := source.Value.Ref, r.UsesOfQuery(n.Mapping, source.Value).Reads; {
+		case ref.Table != "":
 			link.Sources = append(link.Sources, ref.String())
+		case len(inQuery) == 0:
+			link.Sources = append(link.Sources, "a query on "+ref.Connection.Name)
+		default:
+			link.Sources = append(link.Sources, labels(inQuery)...)
 		}
 	}
 	return link
+}
+
+func labels(refs []km.TableRef) []string {
+	names := make([]string, len(refs))
+	for i, ref := range refs {
+		names[i] = ref.String()
+	}
+	return names
 }

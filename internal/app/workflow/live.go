@@ -17,21 +17,22 @@ import (
 
 // live tells a project what its connections' dictionaries hold.
 type live struct {
-	runner   *runner.Runner
-	project  *km.Project
-	renderer *render.Renderer
-	errs     map[*km.Connection]error
-	found    map[string]bool // by foundKey
+	runner    *runner.Runner
+	project   *km.Project
+	renderer  *render.Renderer
+	errs      map[*km.Connection]error
+	queryErrs map[string]error // by mapping
+	found     map[string]bool  // by foundKey
 }
 
 func newLive(r *runner.Runner, project *km.Project) *live {
-	return &live{runner: r, project: project, errs: map[*km.Connection]error{}, found: map[string]bool{}}
+	return &live{runner: r, project: project, errs: map[*km.Connection]error{}, found: map[string]bool{}, queryErrs: map[string]error{}}
 }
 
 func foundKey(ref km.TableRef) string { return ref.Connection.Name + "\x00" + ref.Place() }
 
 func refsOf(m *km.Mapping) []km.TableRef {
-	if m.TargetRef.Connection == nil {
+	if m.TargetRef.Connection == nil || m.Procedure != nil {
 		return nil
 	}
 	refs := []km.TableRef{m.TargetRef}
@@ -66,6 +67,7 @@ func (l *live) choose(ctx context.Context, selection Selection, wholeGroups bool
 	}
 	l.adoptTablesOf(ctx, all, func(ref km.TableRef) bool { return !l.project.Knows(ref) })
 	l.noteReads(ctx, all)
+	l.adoptQueries(ctx, all)
 
 	l.renderer = render.New(l.project, render.Options{})
 	choose := l.renderer.Graph().Select
@@ -121,23 +123,29 @@ func (l *live) adopt(ctx context.Context, refs []km.TableRef, creates map[string
 	all.Wait()
 }
 
-// noteReads asks what lies behind the views and tables that mappings read, on the databases that some other mapping writes.
+// noteReads asks what lies behind the views and tables that mappings read, on the databases that some other mapping writes,
+// and how those are spelled that {{table}} names.
 func (l *live) noteReads(ctx context.Context, mappings []*km.Mapping) {
 	mappings = slices.DeleteFunc(slices.Clone(mappings), func(m *km.Mapping) bool { return len(m.Problems) > 0 })
-	writers := map[string]int{}
+	uses, writers := render.New(l.project, render.Options{}).Uses, map[string]int{}
+	countWriter := func(m *km.Mapping, n int) {
+		for _, ref := range uses(m).Writes {
+			writers[l.project.Database(ref.Connection)] += n
+		}
+	}
 	for _, m := range mappings {
-		writers[l.project.Database(m.TargetRef.Connection)]++
+		countWriter(m, 1)
 	}
 	names := map[*km.Connection][]schema.Name{}
 	for _, m := range mappings {
-		own := l.project.Database(m.TargetRef.Connection)
-		writers[own]--
-		for _, ref := range m.Named() {
-			if c := ref.Connection; writers[l.project.Database(c)] > 0 && l.errs[c] == nil {
-				names[c] = append(names[c], schema.Name{Schema: ref.SchemaName(), Table: ref.Table})
+		countWriter(m, -1)
+		written := slices.DeleteFunc(slices.Clone(uses(m).Reads), func(ref km.TableRef) bool { return writers[l.project.Database(ref.Connection)] == 0 })
+		for _, ref := range append(written, slices.DeleteFunc(slices.Clone(uses(m).Spelled), l.project.Knows)...) {
+			if c := ref.Connection; l.errs[c] == nil {
+				names[c] = append(names[c], ref.Name())
 			}
 		}
-		writers[own]++
+		countWriter(m, 1)
 	}
 	for c, tables := range names {
 		// A connection that fails here fails again, and is reported, for the mappings that need it.
@@ -175,6 +183,9 @@ func (l *live) unreachable(mappings []*km.Mapping, runID string) (*runner.Report
 // explainMissing rewords what is no matter of models, since the database was asked too.
 func (l *live) explainMissing(mappings []*km.Mapping, problems km.Problems) km.Problems {
 	for i, problem := range problems {
+		if err := l.queryErrs[problem.Mapping]; err != nil && problem.Code == km.CodeNoQueryModel {
+			problems[i].Message += ", once the database can describe it: " + err.Error()
+		}
 		at := slices.IndexFunc(mappings, func(m *km.Mapping) bool { return m.Name == problem.Mapping })
 		if problem.Code != km.CodeNoModel || at < 0 || strings.HasSuffix(problem.Message, "?") {
 			continue
@@ -190,4 +201,24 @@ func (l *live) explainMissing(mappings []*km.Mapping, problems km.Problems) km.P
 		}
 	}
 	return problems
+}
+
+// tablesWithoutModels finds the tables that the chosen patterns would cover, if they had models.
+func (l *live) tablesWithoutModels(ctx context.Context, chosen []*km.Mapping) (warnings km.Problems) {
+	for _, pattern := range l.project.Patterns() {
+		source, covers := pattern.Sources[0].Value.Ref, pattern.Covers()
+		c := source.Connection
+		if !l.project.HasModels(c) || l.errs[c] != nil || !slices.ContainsFunc(chosen, func(m *km.Mapping) bool { return m.Pos == pattern.Pos }) {
+			continue
+		}
+		// A connection that fails here fails again, and is reported, for the mappings that need it.
+		dictionary, _ := l.runner.Describe(ctx, c.ForPlan(l.project.Dir), false, []schema.Name{{Schema: source.SchemaName()}})
+		for _, table := range dictionary.Tables {
+			if ref := (km.TableRef{Connection: c, Schema: source.Schema, Table: table.Table}); covers(ref.Table, table) && !l.project.Knows(ref) {
+				warnings = append(warnings, km.Problem{Pos: pattern.Sources[0].Pos, Code: km.CodeUnmodelledTable, Warning: true, Message: fmt.Sprintf(
+					"%s has no model, so it is not loaded; `km reverse %s` writes one, or name it under exclude", ref, strings.Replace(ref.String(), ".", " ", 1))})
+			}
+		}
+	}
+	return warnings
 }

@@ -42,7 +42,7 @@ func FindRejects(ctx context.Context, r *runner.Runner, project *km.Project, sel
 		return nil, err
 	}
 	var all []*Rejects
-	for _, m := range mappings {
+	for _, m := range km.WithTargets(mappings) {
 		queries, err := live.renderer.ErrorQueries(m, nil)
 		if err != nil {
 			for _, ref := range refsOf(m) {

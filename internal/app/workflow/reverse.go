@@ -3,109 +3,207 @@ package workflow
 import (
 	"context"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"km/km"
-	"km/km/plan"
 	"km/km/schema"
+	"km/render"
 	"km/runner"
 )
 
-// findTables returns the tables and views that names or patterns stand for; all
-// of the connection's schema for none. A pattern never matches km's own tables.
-func findTables(ctx context.Context, r *runner.Runner, project *km.Project, c *km.Connection, patterns []string) (runner.Dictionary, error) {
-	var refs []km.TableRef
-	var names []schema.Name
-	var problems km.Problems
-	for _, pattern := range patterns {
-		ref, err := c.TableIn(pattern)
-		problems.Add(km.Pos{}, err)
-		if err == nil && km.IsPattern(ref.Table) {
-			refs, names = append(refs, ref), append(names, schema.Name{Schema: ref.SchemaName()})
-		} else if err == nil {
-			refs, names = append(refs, ref), append(names, schema.Name{Schema: ref.SchemaName(), Table: ref.Table})
-		}
-	}
-	if err := problems.Err(); err != nil {
-		return runner.Dictionary{}, err
-	}
-	dictionary, err := r.Describe(ctx, c.ForPlan(project.Dir), false, slices.Compact(names))
-	if err != nil {
-		return dictionary, err
-	}
-	chosen := map[*schema.Table]bool{}
-	for i, ref := range refs {
-		inSchema := func(table *schema.Table) bool {
-			return strings.EqualFold(table.Schema, ref.SchemaName()) || ref.SchemaName() == "" && table.Schema == dictionary.OwnSchema
-		}
-		matches, isPattern, found := km.Matcher(ref.Table), km.IsPattern(ref.Table), false
-		isJustThat := func(table *schema.Table) bool { return inSchema(table) && table.Table == ref.Table }
-		if isPattern && km.IsQuoted(patterns[i]) && slices.ContainsFunc(dictionary.Tables, isJustThat) {
-			matches = func(name string) bool { return name == ref.Table }
-		}
-		for _, table := range dictionary.Tables {
-			if matches(table.Table) && inSchema(table) && (!isPattern || !plan.IsOwnTable(table.Table) && !table.Virtual && !table.Shadow) {
-				chosen[table], found = true, true
-			}
-		}
-		if !found {
-			problems.Addf(km.Pos{}, "%s matches no table or view that this login can see", ref)
-		}
-	}
-	dictionary.Tables = slices.DeleteFunc(dictionary.Tables, func(table *schema.Table) bool { return !chosen[table] })
-	slices.SortFunc(dictionary.Tables, func(a, b *schema.Table) int { return strings.Compare(a.Name.String(), b.Name.String()) })
-	return dictionary, problems.Err()
-}
-
-// Reversed is a model that was written.
+// Reversed is a model, and how it compares with the database.
 type Reversed struct {
 	File    string `json:"file"`
 	Columns int    `json:"columns"`
-	State   string `json:"state"` // new, changed or unchanged
+	State   string `json:"state"`
+	Error   string `json:"error,omitempty"`
 }
 
-// Reverse writes the models of a connection's tables; with no patterns, of all.
-func Reverse(ctx context.Context, r *runner.Runner, project *km.Project, connection string, patterns []string) ([]Reversed, error) {
-	c, err := project.Connection(connection)
+// The states of a model.
+const (
+	New         = "new"
+	Changed     = "changed"
+	Unchanged   = "unchanged"
+	Gone        = "gone" // its table or its query is
+	Removed     = "removed"
+	Undescribed = "not described" // the database does not take its query
+)
+
+// Reversal is a request to bring models in step with a database.
+type Reversal struct {
+	Connection string
+	// Patterns names tables, and mappings whose sources are queries; all of both for none.
+	Patterns []string
+	// Prune removes the models that are gone, and Check changes no file.
+	Prune, Check bool
+}
+
+// Reverse writes the models of a connection's tables and queries.
+func Reverse(ctx context.Context, r *runner.Runner, project *km.Project, request Reversal) ([]Reversed, error) {
+	c, err := project.Connection(request.Connection)
 	if err != nil {
 		return nil, km.Problemf(km.Pos{}, "%s", err)
 	}
-	if len(patterns) == 0 {
-		patterns = []string{"*"}
+	if len(request.Patterns) == 0 {
+		request.Patterns = []string{"*"}
 	}
-	dictionary, err := findTables(ctx, r, project, c, patterns)
+	v := &reverser{Reversal: request, runner: r, project: project, on: c, matched: map[string]bool{}}
+	for _, stage := range []func(context.Context) error{v.findGone, v.findQueries, v.findTables, v.write} {
+		if err := stage(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return v.report(), nil
+}
+
+type reverser struct {
+	Reversal
+	runner  *runner.Runner
+	project *km.Project
+	on      *km.Connection
+	matched map[string]bool // the patterns that need not match a table
+	models  []model
+}
+
+type model struct {
+	Reversed
+	text []byte
+}
+
+// wants reports whether a name that is no table of the database is asked for.
+func (v *reverser) wants(name string) bool {
+	wanted := false
+	for _, pattern := range v.Patterns {
+		if km.Matcher(strings.ReplaceAll(pattern, `"`, ""))(name) {
+			wanted, v.matched[pattern] = true, true
+		}
+	}
+	return wanted
+}
+
+func (v *reverser) findGone(ctx context.Context) error {
+	files := v.project.ModelFiles(v.on)
+	if len(files) == 0 {
+		return nil
+	}
+	var names []schema.Name
+	for _, ref := range files {
+		names = append(names, ref.Name())
+	}
+	dictionary, err := v.runner.Describe(ctx, v.on.ForPlan(v.project.Dir), false, names)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var written []Reversed
+	if len(dictionary.Tables) == 0 && v.Prune && len(files) > 1 {
+		return km.Problemf(km.Pos{}, "connection %s sees no table of any of its models, so nothing is pruned; check its URL and its rights", v.on.Name)
+	}
+	there := map[string]bool{}
 	for _, table := range dictionary.Tables {
-		file, text, err := project.ModelText(c, table, dictionary.OwnSchema)
-		if err != nil {
-			return written, err
+		there[v.on.Ref(table.Name).Place()] = true
+		if table.Schema == dictionary.OwnSchema && v.on.Schema == "" {
+			there[v.on.Ref(schema.Name{Table: table.Table}).Place()] = true
 		}
-		path, state := filepath.Join(project.Dir, file), "new"
-		old, err := os.ReadFile(path)
-		if err == nil && strings.ReplaceAll(string(old), "\r\n", "\n") == strings.ReplaceAll(string(text), "\r\n", "\n") {
-			state = "unchanged"
-		} else if err == nil {
-			state = "changed"
-		}
-		if state != "unchanged" {
-			if err := WriteFile(path, text); err != nil {
-				return written, err
-			}
-		}
-		written = append(written, Reversed{file, len(table.Columns), state})
 	}
-	return written, nil
+	for file, ref := range files {
+		if !there[ref.Place()] && v.wants(schema.Name{Schema: ref.Schema, Table: ref.Table}.String()) {
+			v.models = append(v.models, model{Reversed: Reversed{File: file, State: Gone}})
+		}
+	}
+	return nil
+}
+
+func (v *reverser) findQueries(ctx context.Context) error {
+	mappings, _ := v.project.Mappings() // a mistake in them must not keep anyone from writing models
+	files, err := v.project.QueryModelFiles(v.on)
+	renderer := render.New(v.project, render.Options{})
+	for _, m := range mappings {
+		if len(m.Problems) > 0 { // it may have any query
+			files = slices.DeleteFunc(files, func(file string) bool { return strings.HasPrefix(path.Base(file), km.FileName(m.Name)+".") })
+		}
+		for _, source := range queriesOf(m) {
+			query := m.Query(source)
+			files = slices.DeleteFunc(files, func(file string) bool { return file == query.File() })
+			if query.Connection != v.on || !v.wants(m.Name) {
+				continue
+			}
+			columns, failure := describeQuery(ctx, v.runner, renderer, m, source.Value)
+			found := model{Reversed: Reversed{File: query.File(), Columns: len(columns)}}
+			if failure == nil {
+				found.text, failure = v.project.QueryModelText(query, columns)
+			}
+			if failure != nil {
+				found.State, found.Error = Undescribed, failure.Error()
+			}
+			v.models = append(v.models, found)
+		}
+	}
+	for _, file := range files {
+		if mapping, _, _ := strings.Cut(path.Base(file), "."); v.wants(mapping) {
+			v.models = append(v.models, model{Reversed: Reversed{File: file, State: Gone}})
+		}
+	}
+	return err
+}
+
+func (v *reverser) findTables(ctx context.Context) error {
+	dictionary, err := findTables(ctx, v.runner, v.project, v.on, v.Patterns, v.matched)
+	if err != nil {
+		return err
+	}
+	for _, table := range dictionary.Tables {
+		file, text, err := v.project.ModelText(v.on, table, dictionary.OwnSchema)
+		if err != nil {
+			return err
+		}
+		v.models = append(v.models, model{Reversed{File: file, Columns: len(table.Columns)}, text})
+	}
+	return nil
+}
+
+func (v *reverser) write(context.Context) (err error) {
+	for i := 0; i < len(v.models) && err == nil; i++ {
+		m := &v.models[i]
+		file := filepath.Join(v.project.Dir, m.File)
+		if m.State == "" {
+			m.State = stateOf(file, m.text)
+		}
+		switch {
+		case v.Check:
+		case m.State == New, m.State == Changed:
+			err = WriteFile(file, m.text)
+		case m.State == Gone && v.Prune:
+			m.State, err = Removed, os.Remove(file)
+		}
+	}
+	return err
+}
+
+func stateOf(file string, text []byte) string {
+	switch old, err := os.ReadFile(file); {
+	case err != nil:
+		return New
+	case strings.ReplaceAll(string(old), "\r\n", "\n") != strings.ReplaceAll(string(text), "\r\n", "\n"):
+		return Changed
+	}
+	return Unchanged
+}
+
+func (v *reverser) report() []Reversed {
+	report := make([]Reversed, len(v.models))
+	for i, m := range v.models {
+		report[i] = m.Reversed
+	}
+	slices.SortFunc(report, func(a, b Reversed) int { return strings.Compare(a.File, b.File) })
+	return report
 }
 
 // WriteFile writes a file of a project, and the folders that lead to it.
-func WriteFile(path string, text []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+func WriteFile(file string, text []byte) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return err
 	}
-	return os.WriteFile(path, text, 0o666)
+	return os.WriteFile(file, text, 0o666)
 }

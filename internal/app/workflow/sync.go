@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -21,16 +22,18 @@ import (
 
 // Sync describes a copy between two databases that has no project.
 type Sync struct {
-	From, To             string // URLs
-	FromSchema, ToSchema string
-	Dir                  string // where a relative path in a URL starts
-	Tables, Exclude      []string
-	Key                  []string
-	Skip                 []string // COLUMN or TABLE.COLUMN
-	IKM                  string
-	Options              []string // NAME=VALUE
-	Create               bool
-	Watermark, Overlap   string
+	From, To                string // URLs
+	FromSchema, ToSchema    string
+	Dir                     string // where a relative path in a URL starts
+	Tables, Exclude         []string
+	Key                     []string
+	Skip                    []string // COLUMN or TABLE.COLUMN
+	IKM                     string
+	Options                 []string // NAME=VALUE
+	Create, Evolve, Keyless bool
+	WorkSchema              string // on the target
+	RowSecurity             bool
+	Watermark, Overlap      string
 
 	files  fstest.MapFS
 	tables []string // as found, with their schemas where they were given
@@ -45,7 +48,7 @@ const (
 var holdsPassword = regexp.MustCompile(`(?i)//[^@]*:.*@|password`)
 
 // connectionEntry spells a connection for km.yaml. A URL with a password stays in the environment.
-func (s *Sync) connectionEntry(url, variable, schemaName, dir string) (string, error) {
+func (s *Sync) connectionEntry(url, variable, schemaName, workSchema, dir string) (string, error) {
 	expanded, err := runner.Expand(url)
 	d, known := dialect.OfURL(expanded)
 	switch {
@@ -75,6 +78,12 @@ func (s *Sync) connectionEntry(url, variable, schemaName, dir string) (string, e
 	if schemaName != "" {
 		entry += ", schema: " + strconv.Quote(schemaName)
 	}
+	if workSchema != "" {
+		entry += ", work_schema: " + strconv.Quote(workSchema)
+	}
+	if s.RowSecurity && !d.IsFile() {
+		entry += ", row_security: true"
+	}
 	return entry + "}", nil
 }
 
@@ -84,7 +93,7 @@ func (s *Sync) Project(ctx context.Context, r *runner.Runner, dir string) (*km.P
 	if err != nil {
 		return nil, err
 	}
-	from, err := s.connectionEntry(s.From, FromVariable, s.FromSchema, dir)
+	from, err := s.connectionEntry(s.From, FromVariable, s.FromSchema, "", dir)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +101,7 @@ func (s *Sync) Project(ctx context.Context, r *runner.Runner, dir string) (*km.P
 	if s.To == s.From { // equal text is what makes two connections one server
 		toVariable = FromVariable
 	}
-	to, err := s.connectionEntry(s.To, toVariable, s.ToSchema, dir)
+	to, err := s.connectionEntry(s.To, toVariable, s.ToSchema, s.WorkSchema, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +111,7 @@ func (s *Sync) Project(ctx context.Context, r *runner.Runner, dir string) (*km.P
 		return nil, err
 	}
 	source, target := bare.Connections.Get("source"), bare.Connections.Get("target")
-	dictionary, err := findTables(ctx, r, bare, source, s.Tables)
+	dictionary, err := findTables(ctx, r, bare, source, s.Tables, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -153,9 +162,7 @@ func (s *Sync) mapping(source, target km.TableRef) []byte {
 		target.Table = `"` + target.Table + `"`
 	}
 	text := fmt.Sprintf("source: %s\ntarget: %s\nikm: %s\n", yamlText(source.String()), yamlText(target.String()), yamlText(s.IKM))
-	if s.Create {
-		text += "create: true\n"
-	}
+	text += switches("%s: true\n", map[string]bool{"create": s.Create, "evolve": s.Evolve, "keyless": s.Keyless})
 	if s.Watermark != "" || s.Overlap != "" {
 		text += fmt.Sprintf("watermark: {column: %s, overlap: %s}\n", yamlText(s.Watermark), yamlText(cmp.Or(s.Overlap, "0")))
 	}
@@ -174,6 +181,16 @@ func (s *Sync) mapping(source, target km.TableRef) []byte {
 		text += "options: {" + strings.Join(options, ", ") + "}\n"
 	}
 	return []byte(text)
+}
+
+// switches spells the settings that are on.
+func switches(format string, settings map[string]bool) (text string) {
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		if settings[name] {
+			text += fmt.Sprintf(format, name)
+		}
+	}
+	return text
 }
 
 var plainYAML = regexp.MustCompile(`^\w[\w.$-]*$`)
@@ -202,8 +219,8 @@ func (s *Sync) Save(ctx context.Context, r *runner.Runner, project *km.Project) 
 			targets = append(targets, strings.TrimPrefix(literally(m.TargetRef).String(), "target."))
 		}
 	}
-	if _, err = Reverse(ctx, r, project, "source", s.tables); err == nil && len(targets) > 0 {
-		_, err = Reverse(ctx, r, project, "target", targets)
+	if _, err = Reverse(ctx, r, project, Reversal{Connection: "source", Patterns: s.tables}); err == nil && len(targets) > 0 {
+		_, err = Reverse(ctx, r, project, Reversal{Connection: "target", Patterns: targets})
 	}
 	return err
 }
@@ -211,7 +228,9 @@ func (s *Sync) Save(ctx context.Context, r *runner.Runner, project *km.Project) 
 // WithoutPlaces rewords the mistakes in a Sync's project for a user who has no files and only flags. It returns nil for any other error.
 func WithoutPlaces(err error) km.Problems {
 	problems, _ := errors.AsType[km.Problems](err)
-	flags := strings.NewReplacer("with key: [COLUMN]", "with --key, or leave the table out with --exclude",
+	flags := strings.NewReplacer("with key: [COLUMN], or have it reloaded with keyless: true",
+		"with --key, have it reloaded with --keyless, or leave it out with --exclude",
+		"with key: [COLUMN]", "with --key, or leave the table out with --exclude",
 		"create: true, or --create for `km sync`,", "--create")
 	for i := range problems {
 		problems[i].Pos, problems[i].Message = km.Pos{}, flags.Replace(problems[i].Message)

@@ -94,6 +94,9 @@ func Do(ctx context.Context, r *runner.Runner, project *km.Project, request Requ
 	if err != nil {
 		return nil, err
 	}
+	for _, warning := range live.tablesWithoutModels(ctx, mappings) {
+		request.Warn(warning)
+	}
 	if report := refuseChangedPlans(project, plans, request); report != nil {
 		return report, nil
 	}
@@ -158,9 +161,9 @@ func refuseChangedPlans(project *km.Project, plans []*plan.Plan, request Request
 	}
 	report, refused := &runner.Report{Run: request.RunID}, false
 	for _, p := range plans {
-		result := notRun(p.Name, p.Target.Label, runner.Skipped, errors.New("another plan differs from its golden file"))
+		result := notRun(p.Name, p.Label(), runner.Skipped, errors.New("another plan differs from its golden file"))
 		if err := golden.Verify(project, p); err != nil {
-			result, refused = notRun(p.Name, p.Target.Label, runner.Refused, err), true
+			result, refused = notRun(p.Name, p.Label(), runner.Refused, err), true
 		}
 		report.Mappings = append(report.Mappings, result)
 	}

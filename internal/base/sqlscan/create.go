@@ -4,12 +4,16 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"km/km/dialect"
 )
 
 // ColumnDefinition is a column in a CREATE TABLE.
 type ColumnDefinition struct {
 	Name Token
 	Type string
+
+	typeFrom, typeTo int // in code
 }
 
 var (
@@ -30,11 +34,34 @@ func (s *Statement) ColumnDefinitions() (columns []ColumnDefinition) {
 			return nil
 		}
 		if !isAny(name, constraintWords...) {
-			columns = append(columns, ColumnDefinition{name, s.text(i+2, s.find(i+2, wordsAfterType...))})
+			end := s.find(i+2, wordsAfterType...)
+			columns = append(columns, ColumnDefinition{name, s.text(i+2, end), i + 2, end})
 		}
 		i = s.find(i+1, ",", ")")
 	}
 	return columns
+}
+
+// WithType returns a CREATE TABLE in which a column has another type, and the old one. Both are "" where it declares none.
+func (s *Statement) WithType(column ColumnDefinition) (sql, old string) {
+	for _, c := range s.ColumnDefinitions() {
+		if strings.EqualFold(c.Name.Name(), column.Name.Name()) && c.Type != "" {
+			return Join(s.Tokens[:s.code[c.typeFrom]]) + column.Type + Join(s.Tokens[s.code[c.typeTo-1]+1:]), c.Type
+		}
+	}
+	return "", ""
+}
+
+// Retyping reads ALTER TABLE name ALTER COLUMN name TYPE type.
+func Retyping(d dialect.Dialect, sql string) (table string, column ColumnDefinition, is bool) {
+	if !strings.HasPrefix(sql, "alter table ") {
+		return "", column, false
+	}
+	s, err := Parse(d, sql)
+	if err != nil || !s.at(3).Is("alter") || !s.at(4).Is("column") || !s.at(6).Is("type") {
+		return "", column, false
+	}
+	return s.at(2).Name(), ColumnDefinition{Name: s.at(5), Type: s.text(7, len(s.code))}, true
 }
 
 var appendHint = regexp.MustCompile(`(?i)\s*\bappend(_values)?\b`)

@@ -9,10 +9,13 @@ import (
 )
 
 var (
-	pasteInText  = regexp.MustCompile(`#[\pL_][\pL\pN_]*`)
+	pasteInText  = regexp.MustCompile(`#([\pL_][\pL\pN_]*|\{[\pL_][\pL\pN_]*\})`)
+	bracedPaste  = regexp.MustCompile(`^#\{[\pL_][\pL\pN_]*\}`)
 	numberOrName = regexp.MustCompile(`^(-?[0-9]+(\.[0-9]+)?|[\pL_][\pL\pN_]*)$`)
 	isQuoted     = map[TokenKind]bool{String: true, RawString: true, QuotedName: true}
 )
+
+func pastedName(paste string) string { return strings.Trim(paste, "#{}") }
 
 // Pastes lists the names after # in the tokens, those inside strings and quoted names too.
 func Pastes(tokens []Token) []string {
@@ -22,7 +25,7 @@ func Pastes(tokens []Token) []string {
 			names = append(names, t.Name())
 		} else if isQuoted[t.Kind] && strings.Contains(t.Text, "#") {
 			for _, match := range pasteInText.FindAllString(t.Text, -1) {
-				names = append(names, match[1:])
+				names = append(names, pastedName(match))
 			}
 		}
 	}
@@ -41,14 +44,14 @@ func PasteValues(tokens []Token, lookup func(name string) (string, bool)) (strin
 			continue
 		}
 		sql.WriteString(pasteInText.ReplaceAllStringFunc(t.Text, func(match string) string {
-			switch value, known := lookup(match[1:]); {
+			switch value, known := lookup(pastedName(match)); {
 			case !known:
 				return match
 			case t.Kind == String && !strings.Contains(value, "\x00"):
 				return strings.ReplaceAll(value, "'", "''")
 			case !numberOrName.MatchString(value):
 				err = fmt.Errorf("%s is %q, which is neither a number nor a plain name; bind it as :%s, or paste it inside '…'",
-					match, value, match[1:])
+					match, value, pastedName(match))
 				return match
 			case t.Kind != QuotedName && value[0] == '-':
 				return "(" + value + ")" // after a minus it would start a comment

@@ -68,7 +68,6 @@ func (s *Statement) tableUses() []tableUse {
 }
 
 // Reads lists the tables and views that a query or an expression names, at any depth. SQL that cannot be scanned names none.
-// The list may also hold names that are no table's, such as those of a WITH clause.
 func Reads(d dialect.Dialect, sql string) []schema.Name {
 	s, err := Parse(d, sql)
 	if err != nil {
@@ -80,11 +79,30 @@ func Reads(d dialect.Dialect, sql string) []schema.Name {
 // Reads is the function of that name, for a statement that has been scanned.
 func (s *Statement) Reads() (names []schema.Name) {
 	for _, use := range s.tableUses() {
-		if !slices.Contains(names, use.name) {
+		_, end := s.nameAt(use.at)
+		isNoTable := s.at(end).Is("(") || s.at(use.at).Is("dual") && s.Dialect == dialect.Oracle || s.isWithName(use)
+		if !isNoTable && !slices.Contains(names, use.name) {
 			names = append(names, use.name)
 		}
 	}
 	return names
+}
+
+// isWithName reports whether a WITH clause before a use has defined its name. Inside that definition it is still the table's, unless it recurs.
+func (s *Statement) isWithName(use tableUse) bool {
+	for i := 1; i < use.at && use.name.Schema == ""; i++ {
+		if !isAny(s.at(i-1), "with", "recursive", ",") || !s.at(i).IsName() || !strings.EqualFold(s.at(i).Name(), use.name.Table) {
+			continue
+		}
+		as, recurs := i+1, s.Mentions("recursive")
+		if s.at(as).Is("(") {
+			as, recurs = s.find(as+1, ")")+1, recurs || s.Dialect == dialect.Oracle
+		}
+		if open := s.find(as, "("); s.at(as).Is("as") && open <= as+3 && (recurs || s.find(open+1, ")") < use.at) {
+			return true
+		}
+	}
+	return false
 }
 
 // ReadsColumn reports whether DML may read a column of that name, other than under one alias. Naming it to be written does not count.

@@ -24,7 +24,7 @@ const (
 	String    // 'text', with quotes doubled inside
 	RawString // q'[text]', $tag$text$tag$ or E'text', which have other rules
 	Bind      // :NAME or :"Name"
-	Paste     // #NAME
+	Paste     // #NAME or #{NAME}
 	Symbol
 )
 
@@ -48,7 +48,10 @@ func (t Token) IsCode() bool { return t.Kind > Comment }
 // Name returns a name, bind or paste without its sigil and quotes.
 func (t Token) Name() string {
 	text := t.Text
-	if t.Kind == Bind || t.Kind == Paste {
+	switch t.Kind {
+	case Paste:
+		return pastedName(text)
+	case Bind:
 		text = text[1:]
 	}
 	if t.Kind == QuotedName || t.Kind == Bind && text[0] == '"' {
@@ -173,6 +176,8 @@ func (s *scanner) punctuation(sql string) (TokenKind, int) {
 		if isLetter(sql[1]) {
 			return Bind, 1 + s.nameSize(sql[1:])
 		}
+	case c == '#' && bracedPaste.MatchString(sql):
+		return Paste, strings.IndexByte(sql, '}') + 1
 	case c == '#' && len(sql) > 1 && isLetter(sql[1]):
 		return Paste, 1 + span(sql[1:], IsNameByte)
 	case c == '$' && s.dialect == dialect.Postgres:
@@ -185,7 +190,7 @@ func (s *scanner) punctuation(sql string) (TokenKind, int) {
 
 func (s *scanner) nameSize(sql string) int {
 	i := 0
-	for i < len(sql) && (IsNameByte(sql[i]) || sql[i] == '$' || sql[i] == '#' && s.dialect == dialect.Oracle) {
+	for i < len(sql) && (IsNameByte(sql[i]) || sql[i] == '$' || sql[i] == '#' && s.dialect == dialect.Oracle && !bracedPaste.MatchString(sql[i:])) {
 		i++
 	}
 	return i

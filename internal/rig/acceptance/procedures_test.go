@@ -1,123 +1,130 @@
 package acceptance
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
 	"km/internal/app/workflow"
-	"km/km/dialect"
+	"km/runner"
 )
 
-// withProcedures has 30 rows on both sides, and procedures that hide their DDL.
-func withProcedures(t *testing.T) *world {
-	t.Helper()
-	t.Parallel()
-	w := newWorld(t, dialect.Postgres, dialect.Postgres, false)
-	w.usual(numbered(1, 30), numbered(1, 30))
-	w.ddl(w.dst, "create table log (n integer)", "create procedure note() language sql as 'insert into log values (1)'",
-		"create procedure tidy(name text) language plpgsql as $$ begin execute 'drop table if exists ' || name || '_old'; end $$",
-		"create procedure publish() language plpgsql as $$ begin alter table t rename to t_old; alter table t_new rename to t; end $$")
-	return w
-}
-
-const fillingACopy = `kind: ikm
-steps:
-  - {name: Drop the last copy, sql: drop table if exists t_new}
-  - {name: Build a copy, sql: 'create table t_new as select id, v from {{source}}'}
-`
-
-func TestProcedureIsTakenAtItsWord(t *testing.T) {
-	w := partitioned(t)
-	w.ddl(w.dst, "create procedure truncate_table(name text) language plpgsql as $$ begin execute 'truncate ' || name; end $$",
-		"create procedure swap_tables(a text, b text) language sql as ''")
-	w.own(appending+committing("Empty", "call truncate_table('t')"), lowScope, "max_deletes: 100%")
-	w.refused("50 rows outside the mapping's scope")
-	for _, call := range []string{"truncate_table('t')", "swap_tables('t', 't_new')"} {
-		w.own(appending+fmt.Sprintf("  - {name: Hidden, phase: prepare, sql: %q}", "call "+call), lowScope)
-		w.stops("seems to remove or replace the target's rows")
+// procedure writes one on dst. Each step is its settings, and then its SQL.
+func (w *world) procedure(name, settings string, steps ...string) {
+	text := "connection: dst\n" + settings + "\nsteps:\n"
+	for i, step := range steps {
+		lines := strings.Split(step, "\n")
+		lines[len(lines)-1] = "sql: |\n      " + lines[len(lines)-1]
+		text += "  - name: Step " + string(rune('A'+i)) + "\n    " + strings.Join(lines, "\n    ") + "\n"
 	}
-	w.own(appending+committing("Empty", "call truncate_table('t_low')"), lowScope)
-	w.wantCounts(w.all("ok")[0], "read 100 +100 ~0 -100")
+	w.write("procedures/"+name+".yaml", text)
 }
 
-func TestUnforeseeableLossIsReportedAndTheRefillStays(t *testing.T) {
-	w := partitioned(t)
-	w.ddl(w.dst, "create procedure make_room() language sql as 'delete from t_low'")
-	w.source(numbered(1, 10)...)
-	w.own(appending+"  - {name: Empty, before: Insert new rows, commits: true, sql: call make_room(), touches: scope}", lowScope)
-	w.refused("lose 90 of 100 rows")
-	w.own(appending+committing("Empty", "call make_room()"), lowScope)
-	w.fails("has lost 90 of 100 rows")
-	w.wantRows("select count(*) from t_low", "10")
-}
-
-func TestComputedRemovalIsNotForPrepare(t *testing.T) {
-	w := withProcedures(t)
-	for _, text := range []string{"'truncate table ' || 't'", "format('truncate %I', 't')", "'delete from ' || 't'"} {
-		w.own(appending + fmt.Sprintf("  - {name: Hidden, sql: %q}", "do $$ begin execute "+text+"; end $$"))
-		w.stops("seems to remove or replace the target's rows")
+func names(results []*runner.Result) string {
+	var list []string
+	for _, r := range results {
+		list = append(list, r.Name)
 	}
-	w.own(appending+`  - {name: Harmless, touches: nothing, sql: "do $$ begin raise notice 'truncate t'; end $$"}`, "options: {TRUNCATE: true}")
-	w.all("ok")
+	return strings.Join(list, " ")
 }
 
-func TestBlockIsHeldToTheScopeWhateverItSays(t *testing.T) {
-	w := partitioned(t)
-	w.own(appending+`  - {name: Empty, before: Insert new rows, commits: true, touches: scope,
-     sql: "do $$ begin execute format('truncate %I', 't_high'); end $$"}`, lowScope)
-	w.fails("removed 50 rows outside the mapping's scope")
-}
-
-func TestProcedureInCleanupSparesTheOldRows(t *testing.T) {
-	w := withProcedures(t)
-	const steps = `  - {name: Away, phase: apply, commits: true, sql: alter table t rename to t_old}
-  - {name: Between, phase: apply, sql: call note()}
-  - {name: Back, phase: apply, commits: true, sql: alter table t_new rename to t}
-  - {name: Tidy, phase: cleanup, sql: call tidy('t')}`
-	w.own(fillingACopy + steps)
-	w.wantCounts(w.all("ok")[0], "read 30 +30 ~0 -30")
-	w.wantNoTable("t_old")
-
-	w.reverse("src", "dst")
-	w.own(fillingACopy + strings.Replace(steps, "call note()", "call missing()", 1))
-	w.wantWarning(w.fails(`only in t_old \(30 rows\)`), `"Tidy" was left out`)
-	for _, action := range []workflow.Action{workflow.Load, workflow.Preview} {
-		w.dst.Exec(w.T, "create table if not exists t (like t_old including all)")
-		w.wantMatch(w.all("refused", as(action))[0].Error, "t_old may hold the only copy")
+func (w *world) wantOrder(results []*runner.Result, want string) {
+	w.Helper()
+	if got := names(results); got != want {
+		w.Fatalf("the order is %q, want %q", got, want)
 	}
-	w.wantRows("select count(*) from t_old", "30")
 }
 
-func TestSwapByAProcedureSparesWhatCleanupWouldDrop(t *testing.T) {
-	w := withProcedures(t)
-	w.own(fillingACopy + `  - {name: Publish, phase: apply, commits: true, sql: call publish()}
-  - {name: Drop, phase: cleanup, sql: drop table if exists t_old}`)
-	w.all("ok")
-	w.wantNoTable("t_old")
-	w.source(numbered(1, 2)...)
-	w.fails(`(?s)has lost 28 of 30 rows.*only in t_old \(30 rows\)`)
-	w.wantRows("select count(*) from t_old", "30")
+func TestProcedureTakesItsPlaceByItsSQL(t *testing.T) {
+	onEachDriver(t, func(w *world) {
+		w.usual(nil, numbered(1, 3))
+		w.ddl(w.dst, "create table total ("+keyedColumns+")", "create table last ("+keyedColumns+")")
+		w.procedure("b", "tags: [sums]", `delete from {{table "dst.total"}}`,
+			`insert into total select count(*), max(v) from {{table "dst.t"}}`)
+		w.named("a", "source: dst.total", "target: dst.last")
+		results := w.all("ok ok ok")
+		w.wantOrder(results, "m b a")
+		w.wantCounts(results[1], "read 0 +1 ~0 -0")
+		w.wantRows("select * from last", "3|v")
+		w.wantOrder(w.all("ok ok", only("+tag:sums")), "m b")
+
+		if sample := w.all("ok ok ok", as(workflow.Preview))[1].Sample; !sample.CannotTell || len(sample.Unpredicted) != 2 {
+			w.Fatalf("the preview is %+v, want two steps that it cannot tell", sample)
+		}
+		w.wantOrder(w.all("ok ok", as(workflow.Check)), "m a")
+	})
 }
 
-func TestCallBesideAReloadIsNoSecondOne(t *testing.T) {
-	w := withProcedures(t)
-	w.own(appending+committing("Begin", "call note()")+"  - {name: End, phase: apply, commits: true, sql: call note()}",
-		"options: {TRUNCATE: true}")
-	w.wantCounts(w.all("ok")[0], "read 30 +30 ~0 -30")
-	w.wantRows("select count(*) from log", "2")
+func TestProcedureIsOneTransactionAndIsResumed(t *testing.T) {
+	onEachDriver(t, func(w *world) {
+		w.ddl(w.dst, "create table t ("+keyedColumns+")", "create table other ("+keyedColumns+")")
+		w.add(w.dst, "other", "1|v")
+		w.procedure("p", "", "insert into t values (1, 'v')", "insert into other values (1, 'v')")
+		if result := w.all("failed", runID("night"))[0]; result.Effect != runner.Unchanged || result.Inserted != 0 {
+			w.Fatalf("the failure left it %s with %d rows", result.Effect, result.Inserted)
+		}
+		w.wantTarget()
+		w.fill(w.dst, "other")
+		w.all("ok", runID("night"))
+		w.all("skipped", runID("night"))
+		w.wantTarget("1|v")
+	})
 }
 
-func TestRefillByABlockIsCounted(t *testing.T) {
-	w := withProcedures(t)
-	w.own(appending+`  - {replace: Insert new rows, sql: 'do $$ begin insert into t select id, v from {{flow}}; end $$'}
-  - {name: Log, phase: finish, if_rows: insert, sql: call note()}`, "options: {TRUNCATE: true}")
-	w.wantCounts(w.all("ok")[0], "read 30 +30 ~0 -30")
-	w.wantRows("select count(*) from log", "1")
+func TestProcedureMovesRowsBetweenConnections(t *testing.T) {
+	betweenEachPair(t, func(w *world) {
+		w.ddl(w.src, "create table s ("+keyedColumns+")", "create table seen ("+keyedColumns+")")
+		w.ddl(w.dst, "create table t ("+keyedColumns+")")
+		w.source("1|a", "2|b")
+		w.procedure("p", "",
+			"source_sql: select id, v from {{table \"src.s\"}}\ninsert into t values (:id, :v)",
+			"source_sql: select id + 10 as id, v from t\ninsert into t values (:id, :v)",
+			"phase: finish\nconnection: src\nsource_sql: select id, v from {{table \"dst.t\"}} where id > 10\ninsert into seen values (:id, :v)")
+		w.wantCounts(w.all("ok")[0], "read 6 +6 ~0 -0")
+		w.wantTarget("1|a", "2|b", "11|a", "12|b")
+		if got := strings.Join(w.src.Rows(w.T, "select * from seen"), " "); got != "11|a 12|b" {
+			w.Fatalf("the source has seen %q", got)
+		}
+	})
 }
 
-func TestTruncateInABlockIsAReload(t *testing.T) {
-	w := withProcedures(t)
-	w.own(appending + committing("Empty", "do $$ begin truncate t; end $$"))
-	w.wantCounts(w.all("ok")[0], "read 30 +30 ~0 -30")
+func TestProcedureSaysWhatStaysAfterAFailure(t *testing.T) {
+	onEachDriver(t, func(w *world) {
+		w.ddl(w.dst, "create table t ("+keyedColumns+")")
+		w.procedure("p", "", "phase: prepare\ninsert into t values (1, 'v')", "insert into t values (2, 'v')", "insert into t values (1, 'v')")
+		if result := w.all("failed")[0]; result.Effect != runner.PartlyChanged || result.Inserted != 1 {
+			w.Fatalf("the failure left it %s with %d rows", result.Effect, result.Inserted)
+		}
+		w.wantTarget("1|v")
+	})
+}
+
+func TestProcedureBetweenMembersJoinsTheirTransaction(t *testing.T) {
+	onEachDriver(t, func(w *world) {
+		w.usual(nil, numbered(1, 2))
+		w.ddl(w.src, "create table sc (id <integer>, parent <integer>)")
+		w.ddl(w.dst, "create table child (id <integer> not null primary key, parent <integer> references t (id))", "create table log (n <integer>)")
+		w.add(w.src, "sc", "7|2")
+		w.procedure("count", "", "insert into log select count(*) from t")
+		w.named("child", "source: src.sc", "target: dst.child", "depends_on: count")
+		w.wantOrder(w.all("ok ok ok"), "m count child")
+		w.wantRows("select n from log", "2")
+		w.wantRows("select * from child", "7|2")
+	})
+}
+
+func TestProcedureMistakes(t *testing.T) {
+	onEachDriver(t, func(w *world) {
+		w.ddl(w.dst, "create table t ("+keyedColumns+")")
+		for step, cause := range map[string]string{
+			"delete from {{target}}":                "a helper for modules",
+			`delete from {{table "src.s"}}`:         "runs on dst, and src.s is behind another URL",
+			"connection: src\ndelete from s":        "cannot share the transaction",
+			"drop table t":                          "DDL and statistics commit",
+			"insert into t values (1, :KM_ERROR)":   "only in a step with phase: failure",
+			"phase: finish\nconnection: no\ndelete": `unknown connection "no"`,
+		} {
+			w.procedure("p", "", step)
+			w.stops(cause)
+		}
+	})
 }

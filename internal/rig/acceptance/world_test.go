@@ -374,17 +374,23 @@ func (w *world) wantNoWorkTables() {
 
 func (w *world) reverse(connections ...string) {
 	w.Helper()
+	for _, connection := range connections {
+		w.reverseWith(workflow.Reversal{Connection: connection})
+	}
+}
+
+func (w *world) reverseWith(request workflow.Reversal) (models []workflow.Reversed) {
+	w.Helper()
 	r := workflow.NewRunner()
 	defer r.Close()
-	for _, connection := range connections {
-		project, err := km.Load(w.dir, km.Options{})
-		if err == nil {
-			_, err = workflow.Reverse(w.Context(), r, project, connection, nil)
-		}
-		if err != nil {
-			w.Fatal(err)
-		}
+	project, err := km.Load(w.dir, km.Options{})
+	if err == nil {
+		models, err = workflow.Reverse(w.Context(), r, project, request)
 	}
+	if err != nil {
+		w.Fatal(err)
+	}
+	return models
 }
 
 // by picks the text for the target's kind of database.

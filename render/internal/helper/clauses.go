@@ -105,6 +105,27 @@ func (s *Scope) getHaving(...int) string {
 	return "having " + s.Load.Having
 }
 
+func (s *Scope) getCopiedMisfits() string {
+	if s.Load != s.Loads[0] || s.Earlier.CopiesWithMisfits == nil {
+		return ""
+	}
+	firstOf := func(column string) string {
+		var list []string
+		for _, load := range s.Earlier.CopiesWithMisfits {
+			list = append(list, load.Alias()+"."+column)
+		}
+		return either(len(list) == 1, list[0], "coalesce("+strings.Join(list, ", ")+")")
+	}
+	reason, value := firstOf(plan.ReasonColumn), firstOf(plan.ValueColumn)
+	if s.Load.Aggregates {
+		reason = "max(" + reason + ")"
+	}
+	if s.Load.Aggregates || s.Load.Distinct { // Oracle can do neither with a LOB
+		value = reason
+	}
+	return fmt.Sprintf(", %s as %s, %s as %s", reason, plan.ReasonColumn, value, plan.ValueColumn)
+}
+
 const alwaysTrue = "1 = 1"
 
 func (s *Scope) getScope() string { return cmp.Or(s.Scope, alwaysTrue) }

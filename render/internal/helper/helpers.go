@@ -71,6 +71,8 @@ func (s *Scope) helpers() []helper {
 			doc: "The whole query that the LKM asks the source."},
 		{name: "getSourceRows", usage: "WHICH", function: s.getSourceRows, example: `getSourceRows "all" | splitList "\n" | rest | first`,
 			doc: "The same for `all` rows, or the `unchanged` ones, in the form of a step that is NARROWED."},
+		{name: "getCopiedMisfits", function: s.getCopiedMisfits, in: km.LKM, example: `getCopiedMisfits`,
+			doc: "In the LKM that joins copies from several servers, their KM_REASON and KM_VALUE for the end of its select list; else nothing."},
 		{name: "where", usage: "CONDITION…", function: s.where, example: `where getScope ""`,
 			doc: "A WHERE clause of the conditions that are not empty, or nothing."},
 		{name: "allOf", usage: "CONDITION…", function: s.allOf, example: `allOf "" "A = 1"`, doc: "The same without the word WHERE."},

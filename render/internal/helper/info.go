@@ -49,8 +49,11 @@ func (s *Scope) getInfo(key string) (string, error) {
 		conn := s.currentLoad().Connection
 		return s.connectionInfo(conn, conn.Schema, name)
 	}
-	if table, err := s.tableNamed(key); err == nil {
+	if table, err := s.tableNamed(key); err == nil && !s.Standalone {
 		return s.Dialect.Quote(table.Table), nil
+	}
+	if s.Standalone {
+		return "", fmt.Errorf("here the keys start with DEST_ or SRC_, and %q does not", key)
 	}
 	return lookUp(key, []keyed{
 		{"CT_ERR_TYPE", either(s.Static, "S", "F")},

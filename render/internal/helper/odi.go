@@ -27,6 +27,12 @@ func (s *Scope) odiHelpers() []helper {
 			doc: "getSchemaName, likewise."},
 		{name: "getContext", usage: "KEY", function: s.getContext, example: `getContext "CTX_CODE"`,
 			doc: "CTX_CODE and CTX_NAME are the name of the context in use, or nothing."},
+		{name: "getNbInsert", function: total("KM_INSERTED"), example: `getNbInsert`,
+			doc: "The rows inserted so far, as a placeholder that the run fills in."},
+		{name: "getNbUpdate", function: total("KM_UPDATED"), example: `getNbUpdate`, doc: "Those updated."},
+		{name: "getNbDelete", function: total("KM_DELETED"), example: `getNbDelete`, doc: "Those deleted."},
+		{name: "getNbErrors", function: total("KM_REJECTED"), example: `getNbErrors`, doc: "Those rejected."},
+		{name: "getNbRows", function: total("KM_READ"), example: `getNbRows`, doc: "Those read."},
 		{name: "getSqlQuotedString", usage: "TEXT", function: getSQLQuotedString, example: `getSqlQuotedString "O'Brien"`,
 			doc: "Text made safe between single quotes."},
 
@@ -42,6 +48,8 @@ func (s *Scope) odiHelpers() []helper {
 			doc: "The characters from START, counted from 0, up to but without END. A position outside the text is an error."},
 	}
 }
+
+func total(name string) func() string { return func() string { return "#{" + name + "}" } }
 
 func (s *Scope) getUserExit(name string) (string, error) {
 	value, err := s.getOption(name)

@@ -43,13 +43,14 @@ type Window struct {
 
 // Earlier is what the steps that were rendered before this one do.
 type Earlier struct {
-	LoadHasMisfits, FlowHasMisfits bool // the table has rows with KM_REASON and KM_VALUE
-	FlowHasFlags                   bool // the flow table has IND_UPDATE
-	DeletesFirst                   bool // deletes are the first write of the apply phase
-	DeletesFree, UpdatesFree       bool // other rows can take the unique values that a D row, or a U row, had
-	Deletes                        bool // rows that the source lacks leave the target, or are marked
-	KeepsRejects                   bool // the error table is there before the load, and keeps the errors of rows that are not staged
-	WantsVanished                  bool // a step of the IKM reads the keys that only the target has
+	LoadHasMisfits, FlowHasMisfits bool            // the table has rows with KM_REASON and KM_VALUE
+	CopiesWithMisfits              []*resolve.Load // and so have these copies for a join
+	FlowHasFlags                   bool            // the flow table has IND_UPDATE
+	DeletesFirst                   bool            // deletes are the first write of the apply phase
+	DeletesFree, UpdatesFree       bool            // other rows can take the unique values that a D row, or a U row, had
+	Deletes                        bool            // rows that the source lacks leave the target, or are marked
+	KeepsRejects                   bool            // the error table is there before the load, and keeps the errors of rows that are not staged
+	WantsVanished                  bool            // a step of the IKM reads the keys that only the target has
 }
 
 // ParentFlow is a flow table whose rows reach a foreign key's parent in the same transaction.
@@ -70,6 +71,7 @@ type Engine struct {
 	Included Included
 
 	templates *templating.Set
+	functions template.FuncMap
 	// current is what the helpers read: text/template binds them once, and not for each text.
 	current   Scope
 	patterns  map[string][]patternPart
@@ -81,19 +83,20 @@ type Engine struct {
 // Included tells of the fragments that a text has included, at any depth.
 type Included struct {
 	SourceQuery bool
-	FromProject bool // one was written in the project's own files
+	FromProject bool          // one was written in the project's own files
+	Tables      []km.TableRef // those that the helper of that name has spelled
 	// Asked is the circumstances under which the text might be another.
 	Asked plan.Circumstances
 }
 
 // NewEngine returns an Engine that has parsed nothing yet.
 func NewEngine() *Engine {
-	e := &Engine{patterns: map[string][]patternPart{}, selectors: map[string]selector{}}
-	functions := template.FuncMap{}
+	e := &Engine{functions: template.FuncMap{}, patterns: map[string][]patternPart{}, selectors: map[string]selector{}}
 	for _, h := range e.current.helpers() {
-		functions[h.name] = h.function
+		e.functions[h.name] = h.function
 	}
-	e.templates = templating.NewSet(functions)
+	e.templates = templating.NewSet(e.functions)
+	e.templates.Admit = e.admit
 	return e
 }
 

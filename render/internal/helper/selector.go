@@ -39,6 +39,7 @@ func flags() []flag {
 		}},
 		{"TRG", "computed on the target, so not in the work tables", func(_ *Scope, c *resolve.Column) bool { return c.OnTarget }},
 		{"STAGED", "not TRG: it passes through the work tables", func(_ *Scope, c *resolve.Column) bool { return !c.OnTarget }},
+		{"EXTRA", "staged only for an expression on the target, which has no such column", func(_ *Scope, c *resolve.Column) bool { return c.Extra }},
 		{"MAP", "mapped; in a CKM, present in the table that is checked", (*Scope).isMapped},
 		{"REW", "writable: not a generated column", func(_ *Scope, c *resolve.Column) bool { return c.Generated == "" }},
 		{"NULL", "declared NOT NULL (ODI's meaning)", func(_ *Scope, c *resolve.Column) bool { return c.NotNull }},
@@ -66,6 +67,7 @@ func flags() []flag {
 			return c.Update && !c.OnTarget && c.Rule.SCD != "overwrite"
 		}},
 		{"SCD_UPD", "a change overwrites the current version (`scd: overwrite`)", hasRole("overwrite")},
+		{"DATED", "`scd: start` with the source's own effective date", func(_ *Scope, c *resolve.Column) bool { return c.IsEffectiveDate() }},
 		{"SCD_START", "`scd: start`", hasRole("start")},
 		{"SCD_END", "`scd: end`", hasRole("end")},
 		{"SCD_FLAG", "`scd: current`", hasRole("current")},

@@ -20,6 +20,8 @@ func (s *Scope) shortHelpers() []helper {
 			doc: "The table that a CKM checks: the flow table, or under static control the target."},
 		{name: "source", function: s.getFrom, example: `source`,
 			doc: "For a FROM clause: in an IKM the source's rows under the alias C0, and in an LKM the sources with their joins."},
+		{name: "table", usage: "CONNECTION.TABLE", function: s.table, example: `table "dw.ORDERS"`,
+			doc: "Any table, with the schema that its connection has in the current context."},
 		{name: "as", function: func() string { return s.here().Dialect.TableAliasWord() }, example: `as`,
 			doc: "The word before the alias of a table that is updated or deleted from; Oracle has none."},
 		{name: "option", usage: "NAME", function: s.getOption, example: `option "INSERT"`, doc: "An option of the module."},

@@ -22,6 +22,8 @@ type Column struct {
 	Mapped, OnTarget             bool
 	Key, Insert, Update, Compare bool
 	Draws                        bool // takes a number from a sequence
+	Extra                        bool // is no column of the target, and only carries a source's value to an expression there
+	Decides                      bool // in a copy for a join: its value decides which rows there are, or what others hold
 	Circular                     bool // refers to a parent that is loaded afterwards, and is written only then
 
 	SQL        string // as the source, or for OnTarget the target, computes it
@@ -32,8 +34,9 @@ type Column struct {
 	Parent     string // in a foreign key, the column that it refers to
 
 	pos   km.Pos
-	fill  *km.Fill   // set where the IKM fills it
-	value expression // as the mapping states it
+	fill  *km.Fill    // set where the IKM fills it
+	value expression  // as the mapping states it
+	reads []reference // of those in value, the sources' columns
 }
 
 func (m *resolver) resolveColumns() {
@@ -49,6 +52,9 @@ func (m *resolver) resolveColumns() {
 	}
 	listed := map[*Column]bool{}
 	for _, entry := range m.Written.Columns {
+		if entry.Value.Skip && (m.Written.Create || m.Written.Evolve) && m.Column(entry.Name) == nil && m.isInSource(entry.Name) {
+			continue // it keeps a column of the source out of the target
+		}
 		if c := m.targetColumn(km.Text{Value: entry.Name, Pos: entry.Pos}); listed[c] {
 			m.problems.Addf(entry.Pos, "column %s is listed twice", c.Name)
 		} else if c != nil {
@@ -65,6 +71,19 @@ func (m *resolver) resolveColumns() {
 		m.problems.Addf(m.Written.Target.Pos, "no column of %s has the name of a source column; say where each comes from under columns",
 			m.Written.TargetRef)
 	}
+	for _, c := range m.Columns {
+		if c.OnTarget && c.fill == nil {
+			c.SQL = m.onTarget(c)
+			c.UpdateSQL = c.SQL
+		}
+	}
+}
+
+// IsEffectiveDate reports whether the source says from when each version of a row holds, and this is that column.
+func (c *Column) IsEffectiveDate() bool { return c.Rule.SCD == "start" && c.Mapped && !c.OnTarget }
+
+func (m *resolver) isInSource(name string) bool {
+	return m.Sources[0].Table.Column(km.Unquote(name)) != nil
 }
 
 // modelPos is where a target column is declared, or else where the mapping names it.
@@ -100,6 +119,12 @@ func (m *resolver) assignFills() {
 func (m *resolver) resolveColumn(c *Column, listed bool) {
 	rule := &c.Rule
 	switch role := rule.SCD; {
+	case c.fill != nil && rule.Expr.Stated() && c.fill.FromSource:
+		c.fill, c.Mapped, c.value = nil, true, m.parse(rule.Expr)
+		if m.place(c); c.OnTarget {
+			m.problems.Addf(c.pos, "the expression of column %s has to be the source's; with none, %s uses the run's time", c.Name, m.IKM.Name)
+		}
+		c.Update, c.Compare = false, false
 	case c.fill != nil && rule.Expr.Stated():
 		m.problems.Addf(c.pos, "%s fills column %s itself, so it takes no expression", m.IKM.Name, c.Name)
 	case c.fill != nil:
@@ -131,15 +156,15 @@ func stated(setting *bool, otherwise bool) bool {
 // place decides where a column's value is computed, and in which statements it takes part.
 func (m *resolver) place(c *Column) {
 	rule := &c.Rule
-	readsSource := slices.ContainsFunc(c.value.references, func(r reference) bool {
+	c.reads = slices.DeleteFunc(slices.Clone(c.value.references), func(r reference) bool {
 		// On the target, S is the flow table and T the row being updated, whatever the sources are called.
 		first := c.value.tokens[r.from]
-		return rule.ExecuteOn != km.OnTarget || !r.qualified() || !first.Is("S") && !first.Is("T")
+		return rule.ExecuteOn == km.OnTarget && r.qualified() && (first.Is("S") || first.Is("T"))
 	})
 	perRow := c.value.has(func(t sqlscan.Token) bool { return t.Kind == sqlscan.Bind && plan.IsNextValue(t.Name()) })
 	c.Draws = perRow || slices.ContainsFunc(sqlscan.Pastes(c.value.tokens), plan.IsNextValue)
 	// What the run supplies differs each time, and would make every row look changed.
-	if !readsSource && (c.Draws || c.value.has(isRunValue)) {
+	if perRow || len(c.reads) == 0 && (c.Draws || c.value.has(isRunValue)) {
 		rule.ExecuteOn = cmp.Or(rule.ExecuteOn, km.OnTarget)
 	}
 	c.OnTarget = rule.ExecuteOn == km.OnTarget
@@ -148,28 +173,17 @@ func (m *resolver) place(c *Column) {
 	c.Update = c.Update && c.Identity != schema.IdentityAlways // an insert can override that, and no update can
 	switch {
 	case perRow && !c.OnTarget:
-		m.report(c.pos, km.CodeSequenceUse, "column %s draws a number for each row, "+
-			"so it needs execute_on: target and can read no source column", c.Name)
+		m.report(c.pos, km.CodeSequenceUse, "column %s draws a number for each row, so it needs execute_on: target", c.Name)
 	case perRow && c.Update:
 		m.report(c.pos, km.CodeSequenceUse, "column %s comes from a sequence, so it can only be inserted; drop update: true", c.Name)
-	case c.OnTarget && (!rule.Expr.Stated() || readsSource):
-		m.problems.Addf(c.pos, "column %s is computed on the target, where the sources are out of reach; "+
-			"use execute_on: staging, or S.COLUMN for a staged value", c.Name)
 	case c.Insert && c.Identity == schema.IdentityAlways && m.Dialect == dialect.Oracle:
 		m.problems.Addf(c.pos, "column %s is GENERATED ALWAYS AS IDENTITY, so Oracle refuses supplied values; "+
 			"make it BY DEFAULT, or say %s: {skip: true}", c.Name, c.Name)
-	case c.OnTarget:
-		c.SQL = c.value.text()
-		c.UpdateSQL = c.SQL
 	}
 }
 
-func isRunName(name string) bool {
-	return strings.EqualFold(name, plan.RunTime) || strings.EqualFold(name, plan.RunID) || strings.EqualFold(name, plan.AttemptID)
-}
-
 func isRunValue(t sqlscan.Token) bool {
-	return (t.Kind == sqlscan.Bind || t.Kind == sqlscan.Paste) && isRunName(t.Name())
+	return (t.Kind == sqlscan.Bind || t.Kind == sqlscan.Paste) && plan.IsRunValue(strings.ToUpper(t.Name()))
 }
 
 // IsFixed reports whether a column computed on the target has one value for the whole run.

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"slices"
+	"strings"
 
 	"km/km"
 	"km/km/dialect"
@@ -13,10 +14,24 @@ import (
 // the first source's columns in types that lose nothing, those that the mapping
 // and the IKM add, and the key.
 func (m *resolver) designTarget() *km.Model {
-	first, d := m.Sources[0], m.Dialect
 	name := schema.Name{Schema: m.Written.TargetRef.SchemaName(), Table: m.Written.NewTarget().Table}
-	table := &schema.Table{Name: name}
+	table := &schema.Table{Name: name, Columns: m.designColumns()}
+	m.designKey(table)
+	for i := range table.Columns {
+		m.convertColumn(&table.Columns[i], table)
+	}
+	m.fitKey(table)
+	return &km.Model{Table: table, Ref: m.Written.TargetRef}
+}
+
+// designColumns lists those columns, in the types that they come with.
+func (m *resolver) designColumns() []schema.Column {
+	first, d := m.Sources[0], m.Dialect
+	table := &schema.Table{}
 	if len(m.Written.GroupBy) == 0 {
+		if first.open {
+			m.needQueryModel(first, "*", "to create or evolve the target")
+		}
 		for _, c := range first.Table.Columns {
 			rule := m.Written.Columns.Get(c.Name)
 			if rule == nil || !rule.Skip {
@@ -44,12 +59,7 @@ func (m *resolver) designTarget() *km.Model {
 			put(option.Value, map[string]dialect.Type{"text": {Kind: dialect.Text, Length: 30}, "time": runTimeType}[fill.Type])
 		}
 	}
-	m.designKey(table)
-	for i := range table.Columns {
-		m.convertColumn(&table.Columns[i], table)
-	}
-	m.fitKey(table)
-	return &km.Model{Table: table, Ref: m.Written.TargetRef}
+	return table.Columns
 }
 
 var runTimeType = dialect.Type{Kind: dialect.Timestamp, Scale: 6}
@@ -95,8 +105,11 @@ func (m *resolver) designKey(table *schema.Table) {
 		names = slices.Clone(m.Sources[0].Table.PrimaryKey.Columns)
 	}
 	for _, entry := range m.Written.Columns {
-		if entry.Value.SCD == "start" && len(names) > 0 { // a key has many versions
-			names = append(names, entry.Name)
+		if entry.Value.SCD == "start" && len(names) > 0 { // a key has many versions, and the source may tell its own apart by that date
+			isDate := func(name string) bool {
+				return strings.EqualFold(name, entry.Name) || strings.EqualFold(name, km.Unquote(entry.Value.Expr.Value))
+			}
+			names = append(slices.DeleteFunc(names, isDate), entry.Name)
 		}
 	}
 	for _, name := range names {
@@ -124,6 +137,8 @@ func (m *resolver) fitKey(table *schema.Table) {
 	m.Dialect.FitKey(free, stated)
 }
 
+func hasNoType(c schema.Column) bool { return c.Type.Kind == dialect.Unknown }
+
 func (m *resolver) convertColumn(c *schema.Column, table *schema.Table) {
 	if c.Type.Kind == dialect.Unknown {
 		if value, found := m.sameName(&Column{Column: c, pos: m.Written.Target.Pos}); found {
@@ -136,9 +151,12 @@ func (m *resolver) convertColumn(c *schema.Column, table *schema.Table) {
 			c.Type = c.Type.Portable()
 		}
 	}
+	inQuery := slices.IndexFunc(m.Sources, func(s *Source) bool { return s.Model == nil && slices.ContainsFunc(s.Table.Columns, hasNoType) })
 	switch {
+	case c.Type.Kind == dialect.Unknown && inQuery >= 0:
+		m.needQueryModel(m.Sources[inQuery], c.Name, "to create or evolve the target")
 	case c.Type.Kind == dialect.Unknown:
-		m.problems.Addf(m.Written.Target.Pos, "create: true cannot tell the type of column %s; state it under columns, as %[1]s: {type: …}",
+		m.problems.Addf(m.Written.Target.Pos, "km cannot tell the type of the new column %s; state it under columns, as %[1]s: {type: …}",
 			c.Name)
 	case m.Dialect.IsSystemColumn(c.Name):
 		m.problems.Addf(m.Written.Target.Pos, "%s keeps the name %s for a column of its own; "+

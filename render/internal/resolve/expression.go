@@ -15,6 +15,8 @@ import (
 type expression struct {
 	tokens     []sqlscan.Token
 	references []reference
+	tables     km.Map[km.TableRef] // those that {{table}} has spelled
+	pos        km.Pos
 }
 
 // reference is a column in an expression. It spans tokens from to to.
@@ -25,6 +27,12 @@ type reference struct {
 }
 
 func (r reference) qualified() bool { return r.to > r.from }
+
+// alone is an expression of nothing but the column.
+func (r reference) alone() expression {
+	name := sqlscan.Token{Kind: sqlscan.QuotedName, Text: `"` + strings.ReplaceAll(r.column.Name, `"`, `""`) + `"`}
+	return expression{tokens: []sqlscan.Token{name}, references: []reference{{source: r.source, column: r.column}}}
+}
 
 func (e expression) has(matches func(sqlscan.Token) bool) bool {
 	return slices.ContainsFunc(e.tokens, matches)
@@ -83,6 +91,7 @@ func (m *resolver) parse(text km.Text) expression { return m.parseAmong(text, m.
 
 func (m *resolver) parseTarget(text km.Text) expression {
 	e := m.parseAmong(text, []*Source{{name: m.Target.Name.Table, Connection: m.Connection, Table: m.Target.Table}})
+	m.checkReach(e, m.Connection)
 	inSubquery := sqlscan.InSubquery(e.tokens)
 	for _, r := range e.references {
 		// Steps know the target under several aliases, and without one the name would mean a column of the subquery.
@@ -95,12 +104,16 @@ func (m *resolver) parseTarget(text km.Text) expression {
 
 func (m *resolver) parseAmong(text km.Text, sources []*Source) expression {
 	d := sources[0].Connection.Dialect
-	tokens, err := sqlscan.Scan(d, strings.TrimSpace(text.Value))
+	var tokens []sqlscan.Token
+	sql, tables, err := m.Project.ExpandTables(strings.TrimSpace(text.Value))
+	if err == nil {
+		tokens, err = sqlscan.Scan(d, sql)
+	}
 	if err != nil {
 		m.problems.Add(text.Pos, err)
 		return expression{}
 	}
-	e := expression{tokens: withoutLineComments(tokens)}
+	e := expression{tokens: withoutLineComments(tokens), tables: tables, pos: text.Pos}
 	if !isWhole(e.tokens) {
 		m.problems.Addf(text.Pos, "%q is not one SQL expression: it is empty, has a ; or its parentheses do not pair up", text)
 		return expression{}
@@ -121,6 +134,19 @@ func (m *resolver) parseAmong(text km.Text, sources []*Source) expression {
 		}
 	}
 	return e
+}
+
+// reaches reports whether SQL on a connection can name all the expression's tables.
+func (e expression) reaches(from *km.Connection) bool {
+	return !slices.ContainsFunc(e.tables, func(table km.Entry[km.TableRef]) bool { return table.Value.CheckReach(from) != nil })
+}
+
+func (m *resolver) checkReach(e expression, from *km.Connection) {
+	for _, table := range e.tables {
+		if err := table.Value.CheckReach(from); err != nil {
+			m.problems.Addf(e.pos, "%s; make that table one of the sources", err)
+		}
+	}
 }
 
 // withoutLineComments drops what would swallow the SQL that a template puts behind the expression.
@@ -206,7 +232,6 @@ func (m *resolver) bareReference(pos km.Pos, tokens []sqlscan.Token, i int, sour
 
 // sameName finds the source column that has a target column's name.
 func (m *resolver) sameName(c *Column) (expression, bool) {
-	tokens := []sqlscan.Token{{Kind: sqlscan.QuotedName, Text: `"` + strings.ReplaceAll(c.Name, `"`, `""`) + `"`}}
 	var found reference
 	for _, s := range m.Sources {
 		column := s.Table.Column(c.Name)
@@ -222,5 +247,5 @@ func (m *resolver) sameName(c *Column) (expression, bool) {
 	if found.column == nil {
 		return expression{}, false
 	}
-	return expression{tokens, []reference{found}}, true
+	return found.alone(), true
 }

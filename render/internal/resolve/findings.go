@@ -43,13 +43,13 @@ func (m *resolver) checkColumns() {
 
 // checkCreated warns where a target that km made earlier lacks what it would be made with now.
 func (m *resolver) checkCreated() {
-	if !m.Written.Create || m.Target.File != "" || len(m.Written.GroupBy) > 0 {
+	if !m.Written.Create || m.Written.Evolve || m.Target.File != "" || len(m.Written.GroupBy) > 0 {
 		return
 	}
 	for _, c := range m.Sources[0].Table.Columns {
 		if m.Target.Column(c.Name) == nil && m.Written.Columns.Get(c.Name) == nil {
 			m.warn(m.Written.Target.Pos, km.CodeUnloadedColumn,
-				"%s has no column %s, so it is not loaded; add it there, or drop the table to have it made anew", m.Written.TargetRef, c.Name)
+				"%s has no column %s, so it is not loaded; evolve: true adds it", m.Written.TargetRef, c.Name)
 		}
 	}
 }
@@ -80,7 +80,7 @@ func (m *Mapping) Unmatched() (target, source []string) {
 // MatchedByName lists the columns that would lose their source with no edit of the mapping, and with no error.
 func (m *Mapping) MatchedByName() (names []string) {
 	for _, c := range m.Columns {
-		if c.fill == nil && !c.Rule.Expr.Stated() {
+		if c.fill == nil && !c.Extra && !c.Rule.Expr.Stated() {
 			names = append(names, c.Name)
 		}
 	}

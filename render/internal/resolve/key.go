@@ -18,12 +18,16 @@ func (m *resolver) resolveKey() {
 		}
 	}
 	m.NoKey = km.Problem{Pos: m.Written.Target.Pos, Code: km.CodeNoKey,
-		Message: fmt.Sprintf("%s has no primary key; name the columns that identify a row with key: [COLUMN]", m.Written.TargetRef)}
+		Message: fmt.Sprintf("%s has no primary key; name the columns that identify a row with key: [COLUMN], "+
+			"or have it reloaded with keyless: true", m.Written.TargetRef)}
 	var key []*Column
 	for _, name := range names {
 		c := m.targetColumn(name)
 		if c == nil {
 			return
+		}
+		if c.IsEffectiveDate() { // it tells apart the versions of one key
+			continue
 		}
 		if code, why := c.unfitForKey(); why != "" {
 			m.NoKey = km.Problem{Pos: name.Pos, Code: code,
@@ -66,4 +70,17 @@ func (c *Column) unfitForKey() (code, why string) {
 		return km.CodeNoKey, "is a LOB"
 	}
 	return "", ""
+}
+
+// keylessIKM serves a mapping that says keyless: true and has no key.
+const keylessIKM = "reload"
+
+func (m *resolver) reloadIfKeyless() {
+	switch {
+	case !m.Written.Keyless || len(m.Key) > 0 || !m.ok() || m.IKM.Behaviour == "append":
+	case len(m.IKM.Fills) > 0:
+		m.problems.Addf(m.Written.Target.Pos, "%s has no key, and a reload would lose what %s keeps of the past", m.Written.TargetRef, m.IKM.Name)
+	default:
+		m.IKM = m.module(km.Text{Value: keylessIKM}, km.IKM)
+	}
 }

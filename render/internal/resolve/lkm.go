@@ -54,6 +54,8 @@ func (m *resolver) unsafeInPlace() string {
 		return "source and target are on two servers"
 	case m.needsSnapshot():
 		return "the sources of a group are read in one snapshot"
+	case slices.ContainsFunc(m.Loads, func(load *Load) bool { return load.MayMisfit }):
+		return "a value may not fit its copy for the join"
 	}
 	for _, c := range m.Loads[0].Columns {
 		r, plain := c.value.plain()

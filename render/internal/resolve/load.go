@@ -12,8 +12,9 @@ import (
 
 // joined is one relation of a FROM clause.
 type joined struct {
-	source *Source // either this
-	load   *Load   // or this
+	source *Source  // either this
+	load   *Load    // or this
+	ranked *ranking // or this
 	join   string
 	on     string
 }
@@ -28,6 +29,9 @@ type Load struct {
 	GroupBy    []string
 	Having     string
 	Distinct   bool
+	Aggregates bool
+	// MayMisfit is set for a copy in which a value may not fit, and only the rows that it feeds need be rejected.
+	MayMisfit bool
 
 	LKM       *km.Module
 	Compares  bool // only rows that differ from the target's are loaded
@@ -44,7 +48,7 @@ func (load *Load) IsOneTable() bool {
 
 // Reads reports whether a source is in the load's own FROM clause.
 func (load *Load) Reads(source *Source) bool {
-	return slices.ContainsFunc(load.from, func(j joined) bool { return j.source == source })
+	return slices.ContainsFunc(load.from, func(j joined) bool { return j.source == source || j.ranked != nil && j.ranked.Reads(source) })
 }
 
 // FromClause spells the joins, through a database link if one is given.
@@ -54,9 +58,12 @@ func (load *Load) FromClause(d dialect.Dialect, link string) string {
 		if i > 0 {
 			clause.WriteString("\n" + item.join + " join ")
 		}
-		if item.source != nil {
+		switch {
+		case item.source != nil:
 			clause.WriteString(item.source.relation(link))
-		} else {
+		case item.ranked != nil:
+			clause.WriteString(item.ranked.relation(d, link))
+		default:
 			clause.WriteString(item.load.Table.SQL(d) + " " + item.load.Alias())
 		}
 		if i > 0 && item.on != "" {

@@ -16,11 +16,14 @@ import (
 type Mapping struct {
 	Written *km.Mapping
 	Project *km.Project
+	// Standalone is set where there is no target and no source, and the IKM stands for a procedure's steps.
+	Standalone bool
 
 	Connection *km.Connection // the target's
 	Dialect    dialect.Dialect
 	Target     *km.Model
-	OnlyTarget bool // statements leave the rows of its heirs alone
+	Unevolved  *schema.Table // the target as its model has it, where it is taken to have evolved
+	OnlyTarget bool          // statements leave the rows of its heirs alone
 	Work       plan.Work
 
 	Sources []*Source

@@ -25,7 +25,7 @@ func (m *resolver) loadModules() {
 	}
 }
 
-// module loads a module, and settles its options: the mapping's, else the project's, else its own.
+// module loads a module, and settles its options.
 func (m *resolver) module(name km.Text, kind km.ModuleKind) *km.Module {
 	pos := cmp.Or(name.Pos, m.Written.Pos)
 	module, err := m.Project.Module(name.Value)
@@ -36,6 +36,13 @@ func (m *resolver) module(name km.Text, kind km.ModuleKind) *km.Module {
 	if module.Kind != kind {
 		m.problems.Addf(pos, "%s is of kind %s, not %s", module.Name, module.Kind, kind)
 	}
+	m.settleOptions(module)
+	return module
+}
+
+// settleOptions gives each option the mapping's value, else the project's, else its own.
+func (m *resolver) settleOptions(module *km.Module) {
+	var err error
 	values := make(km.Map[km.Scalar], len(module.Options))
 	for i, option := range module.Options {
 		value := option.Value.Default
@@ -52,7 +59,6 @@ func (m *resolver) module(name km.Text, kind km.ModuleKind) *km.Module {
 		values[i] = km.Entry[km.Scalar]{Name: option.Name, Value: value}
 	}
 	m.Options[module] = values
-	return module
 }
 
 func (m *resolver) optionPos(value km.Scalar) km.Pos {

@@ -17,7 +17,14 @@ import (
 func (m *resolver) planLoads() {
 	first := m.Sources[0].Connection
 	oneServer := !slices.ContainsFunc(m.Sources, func(s *Source) bool { return !s.Connection.SameServer(first) })
-	wantsStaging := slices.ContainsFunc(m.Columns, func(c *Column) bool { return c.Rule.ExecuteOn == km.InStaging })
+	wantsStaging := slices.ContainsFunc(m.Columns, func(c *Column) bool {
+		return c.Rule.ExecuteOn == km.InStaging || c.Rule.ExecuteOn == "" && !c.value.reaches(first)
+	})
+	var filter expression
+	if m.Written.Filter.Stated() {
+		filter = m.parse(m.Written.Filter)
+		wantsStaging = wantsStaging || !filter.reaches(first)
+	}
 	final := &Load{Connection: first, Distinct: m.Written.Distinct}
 	m.Loads = []*Load{final}
 	if !oneServer || wantsStaging && !first.SameServer(m.Connection) {
@@ -27,12 +34,12 @@ func (m *resolver) planLoads() {
 	for _, s := range m.Sources {
 		switch {
 		case s.load == nil:
-			final.from = append(final.from, joined{source: s, join: s.join, on: m.inFinal(s.on, true).text()})
+			final.from = append(final.from, joined{source: s, join: s.join, on: m.inFinal(m.joining(s.on), true).text()})
 		case s.load.from[0].source == s:
-			final.from = append(final.from, joined{load: s.load, join: s.join, on: m.inFinal(s.on, true).text()})
+			final.from = append(final.from, joined{load: s.load, join: s.join, on: m.inFinal(m.joining(s.on), true).text()})
 		}
 	}
-	m.placeFilter()
+	m.placeFilter(filter)
 	for _, c := range m.Columns {
 		if !c.OnTarget {
 			m.placeColumn(c)
@@ -40,11 +47,13 @@ func (m *resolver) planLoads() {
 		}
 	}
 	for _, text := range m.Written.GroupBy {
-		final.GroupBy = append(final.GroupBy, m.inFinal(m.parse(text), false).text())
+		final.GroupBy = append(final.GroupBy, m.inFinal(m.deciding(m.parse(text)), false).text())
 	}
 	if m.Written.Having.Stated() {
-		final.Having = m.inFinal(m.parse(m.Written.Having), true).text()
+		final.Having = m.inFinal(m.deciding(m.parse(m.Written.Having)), true).text()
 	}
+	m.findMisfitCopies()
+	m.dedupe()
 	for _, load := range m.Loads {
 		if len(load.Columns) == 0 && load.Index > 0 { // its rows still count, as in a cross join
 			load.addColumn(m, "KM_ONE", "1", m.Dialect.IntegerType())
@@ -90,30 +99,33 @@ func (m *resolver) mayBeAbsent(load *Load) bool {
 		slices.ContainsFunc(m.Sources, func(s *Source) bool { return keepsRight(s) && (s.load != load || load.from[0].source == s) })
 }
 
-// soleLoad returns the one copied load that an expression reads, or nil.
+// soleLoad returns the one copied load that an expression reads and could run on, or nil.
 func soleLoad(e expression) *Load {
 	fromAnotherLoad := func(r reference) bool { return r.source.load != e.references[0].source.load }
 	if len(e.references) == 0 || slices.ContainsFunc(e.references, fromAnotherLoad) {
 		return nil
 	}
-	return e.references[0].source.load
+	if load := e.references[0].source.load; load != nil && e.reaches(load.Connection) {
+		return load
+	}
+	return nil
 }
 
-func (m *resolver) placeFilter() {
+func (m *resolver) placeFilter(whole expression) {
 	if !m.Written.Filter.Stated() {
 		return
 	}
-	whole := m.parse(m.Written.Filter)
 	if len(m.Loads) == 1 || !m.ok() {
 		m.Loads[0].Filters = []string{m.inFinal(whole, true).enclosed()}
 		return
 	}
 	for _, text := range sqlscan.Conjuncts(whole.tokens) {
 		part := m.parse(km.Text{Value: text, Pos: m.Written.Filter.Pos})
+		part.tables = slices.DeleteFunc(slices.Clone(whole.tables), func(table km.Entry[km.TableRef]) bool { return !strings.Contains(text, table.Name) })
 		if load := soleLoad(part); load != nil && !m.mayBeAbsent(load) {
 			load.Filters = append(load.Filters, m.onSource(part, load.Connection, true).enclosed())
 		} else {
-			m.Loads[0].Filters = append(m.Loads[0].Filters, m.inFinal(part, true).enclosed())
+			m.Loads[0].Filters = append(m.Loads[0].Filters, m.inFinal(m.deciding(part), true).enclosed())
 		}
 	}
 }
@@ -176,6 +188,7 @@ func (m *resolver) becomesFloat(r reference) bool {
 }
 
 func (m *resolver) onSource(e expression, conn *km.Connection, isCondition bool) expression {
+	m.checkReach(e, conn)
 	for _, r := range e.references {
 		r.source.Used = append(r.source.Used, r.column.Name)
 	}
@@ -187,6 +200,7 @@ func (m *resolver) inFinal(e expression, isCondition bool) expression {
 	if len(m.Loads) == 1 {
 		return m.onSource(e, m.Loads[0].Connection, isCondition)
 	}
+	m.checkReach(e, m.Connection)
 	divides := e.has(func(t sqlscan.Token) bool { return t.Is("/") })
 	return e.rewrite(func(r reference) string {
 		if r.source.load != nil {
@@ -210,8 +224,7 @@ func (m *resolver) copyOf(r reference) *Column {
 		return load.Columns[i]
 	}
 	if r.column.Type.Kind == dialect.Unknown {
-		m.problems.Addf(m.Written.Pos, "column %s of query %s has to be copied before it is used, and km cannot tell its type; "+
-			"make the query a view", r.column.Name, r.source.name)
+		m.needQueryModel(r.source, r.column.Name, "to copy it for the join")
 	}
 	r.source.Used = append(r.source.Used, r.column.Name)
 	c := load.addColumn(m, km.Respell(r.column.Name, from, m.Dialect), sql, r.column.Type)

@@ -21,7 +21,7 @@ type Setting struct {
 	Scratch string
 	// Missing tells which targets do not exist yet. With Scratch, they become scratch tables too.
 	Missing func(km.TableRef) bool
-	// Maker finds the mapping that will make a source if it is missing.
+	// Maker finds the mapping that will make or evolve a source.
 	Maker func(reader *km.Mapping, source km.TableRef) *km.Mapping
 	// Declared, if set, takes the place of what the modules declare.
 	Declared *Declared
@@ -40,7 +40,11 @@ type resolver struct {
 // Resolve returns nil, with the problems, for a mapping that has mistakes.
 func Resolve(project *km.Project, written *km.Mapping, setting Setting) (*Mapping, km.Problems) {
 	m := &resolver{Mapping: Mapping{Written: written, Project: project, Late: setting.Late}, setting: setting, problems: slices.Clone(written.Problems)}
-	for _, stage := range []func(){m.findTablesAndModules, m.mapColumns, m.chooseRoute, m.openCircle, m.renderFills, m.chooseDirect} {
+	stages := []func(){m.findTablesAndModules, m.mapColumns, m.chooseRoute, m.openCircle, m.renderFills, m.chooseDirect}
+	if written.Procedure != nil {
+		stages = []func(){m.resolveProcedure}
+	}
+	for _, stage := range stages {
 		if m.ok() {
 			stage()
 		}
@@ -57,7 +61,9 @@ func (m *resolver) findTablesAndModules() {
 	m.loadModules()
 	m.resolveSources()
 	if !m.Written.Create || m.Project.Knows(target) {
-		m.Target = m.findModel(target, m.Written.Target.Pos)
+		if m.Target = m.findModel(target, m.Written.Target.Pos); m.ok() && m.Written.Evolve {
+			m.evolveTarget()
+		}
 	} else if m.ok() {
 		m.Target = m.designTarget()
 	}
@@ -67,6 +73,7 @@ func (m *resolver) findTablesAndModules() {
 func (m *resolver) mapColumns() {
 	m.resolveColumns()
 	m.resolveKey()
+	m.reloadIfKeyless()
 	m.planLoads()
 	m.SourceKey = m.uniqueInSource()
 	if m.Written.Scoped() {

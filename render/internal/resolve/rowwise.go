@@ -7,6 +7,7 @@ import (
 
 	"km/internal/base/sqlscan"
 	"km/km/dialect"
+	"km/km/plan"
 	"km/km/schema"
 )
 
@@ -88,5 +89,5 @@ func (m *Mapping) readRowText(code []sqlscan.Token, table *schema.Table, alias s
 
 func (m *Mapping) variesByRun(name string) bool {
 	variable := m.Project.Variables.Get(name)
-	return isRunName(name) || variable == nil && m.Project.HasValue(name) || variable != nil && relativeTime.MatchString(variable.Default.Value)
+	return plan.IsRunValue(strings.ToUpper(name)) || variable == nil && m.Project.HasValue(name) || variable != nil && relativeTime.MatchString(variable.Default.Value)
 }

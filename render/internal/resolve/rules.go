@@ -41,7 +41,7 @@ func (m *resolver) rules(forEach string, static bool) []*Rule {
 	case "foreign-key":
 		rules = m.foreignKeyRules()
 	default:
-		rules = m.keyRules(forEach)
+		rules = m.keyRules(forEach, static)
 	}
 	return slices.DeleteFunc(rules, func(r *Rule) bool { return !static && slices.ContainsFunc(r.Columns, isUnstaged) })
 }
@@ -55,10 +55,14 @@ func ContainsAll(all, some []string) bool {
 	return !slices.ContainsFunc(some, func(name string) bool { return !slices.Contains(all, name) })
 }
 
-func (m *resolver) keyRules(forEach string) []*Rule {
+func (m *resolver) keyRules(forEach string, static bool) []*Rule {
 	var rules []*Rule
+	rowKey := m.Key
+	if i := slices.IndexFunc(m.Columns, (*Column).IsEffectiveDate); i >= 0 && !static {
+		rowKey = append(slices.Clip(rowKey), m.Columns[i].Name)
+	}
 	add := func(key schema.Key, kind, errorType string) {
-		if sameColumns(key.Columns, m.Key) {
+		if sameColumns(key.Columns, rowKey) {
 			kind = "UPDATE_KEY"
 		}
 		message := "(" + strings.Join(key.Columns, ", ") + ") is not unique"
@@ -74,8 +78,8 @@ func (m *resolver) keyRules(forEach string) []*Rule {
 	for _, key := range m.Target.UniqueKeys {
 		add(key, "UNIQUE_KEY", "AK")
 	}
-	if len(m.Key) > 0 && !slices.ContainsFunc(m.Target.Keys(), func(k schema.Key) bool { return sameColumns(k.Columns, m.Key) }) {
-		add(schema.Key{Name: "UPDATE_KEY", Columns: m.Key}, "UPDATE_KEY", "AK")
+	if len(m.Key) > 0 && !slices.ContainsFunc(m.Target.Keys(), func(k schema.Key) bool { return sameColumns(k.Columns, rowKey) }) {
+		add(schema.Key{Name: "UPDATE_KEY", Columns: rowKey}, "UPDATE_KEY", "AK")
 	}
 	return rules
 }
@@ -89,7 +93,7 @@ func (m *resolver) notNullRules(asLists, static bool) []*Rule {
 	var rules []*Rule
 	for _, rows := range []string{"", "NEW", "EXISTING"} {
 		required := slices.DeleteFunc(slices.Clone(m.AllColumns), func(c *Column) bool {
-			return !c.NotNull && !c.Key || !static && isUnstaged(c) || m.rowsThatWrite(c, static) != rows
+			return !c.NotNull && !c.Key && !c.IsEffectiveDate() || !static && isUnstaged(c) || m.rowsThatWrite(c, static) != rows
 		})
 		for columns := range slices.Chunk(required, size) {
 			name := columns[0].Name

@@ -15,7 +15,9 @@ type Source struct {
 	Connection *km.Connection
 	Table      *schema.Table
 	Model      *km.Model // nil for a query
+	Query      string    // as rendered
 	Used       []string  // the columns that the mapping reads
+	Evolves    bool      // an earlier mapping has yet to make it as Table says
 	Only       bool      // its heirs' rows are left out
 
 	name  string // what the mapping's expressions call it
@@ -31,8 +33,8 @@ func (m *resolver) resolveSources() {
 		written := entry.Value
 		s := &Source{name: entry.Name, Connection: written.Ref.Connection, join: written.Join}
 		if written.Query.Stated() {
-			s.readQuery(written.Query, &m.problems)
-		} else if s.Model = m.findSource(written.Ref, entry.Pos); s.Model != nil {
+			m.readQuery(s, entry)
+		} else if s.Model = m.findSource(s, written.Ref, entry.Pos); s.Model != nil {
 			s.Table = s.Model.Table
 		}
 		switch {
@@ -52,27 +54,37 @@ func (m *resolver) resolveSources() {
 	}
 }
 
-// findSource is findModel, but for a table that another mapping has yet to make it works out what that will be.
-func (m *resolver) findSource(ref km.TableRef, pos km.Pos) *km.Model {
-	if m.Project.Knows(ref) || m.setting.Maker == nil {
-		return m.findModel(ref, pos)
-	}
-	written := m.setting.Maker(m.Written, ref)
-	if written == nil || slices.Contains(m.readers, written) {
+// findSource is findModel, but for a table that another mapping has yet to make or evolve it works out what that will be.
+func (m *resolver) findSource(s *Source, ref km.TableRef, pos km.Pos) *km.Model {
+	written, known := m.setting.Maker(m.Written, ref), m.Project.Knows(ref)
+	if written == nil || slices.Contains(m.readers, written) || known && !written.Evolve || !known && !written.Create {
 		return m.findModel(ref, pos)
 	}
 	maker := &resolver{Mapping: Mapping{Written: written, Project: m.Project}, setting: m.setting}
 	maker.readers = append(slices.Clip(m.readers), m.Written)
-	if maker.findTablesAndModules(); !maker.ok() {
+	if maker.findTablesAndModules(); !maker.ok() && known {
+		return m.findModel(ref, pos)
+	} else if !maker.ok() {
 		m.problems.Addf(pos, "%s does not exist yet, and mapping %s, which is to make it, has mistakes", ref, written.Name)
 		return nil
 	}
-	return &km.Model{Table: maker.Target.Table, Ref: ref}
+	s.Evolves = known
+	return &km.Model{Table: maker.Target.Table, Ref: ref, File: maker.Target.File}
 }
 
-func (s *Source) readQuery(query km.Text, problems *km.Problems) {
+// readQuery takes the names of a query's columns from its text where that shows them, and their types from its model.
+func (m *resolver) readQuery(s *Source, written km.Entry[km.Source]) {
+	var statement *sqlscan.Statement
+	var model *schema.Table
+	var err error
+	query, problems := written.Value.Query, &m.problems
 	s.Table = &schema.Table{}
-	statement, err := sqlscan.Parse(s.Connection.Dialect, query.Value)
+	if s.Query, err = RenderQuery(m.Project, m.Written, written.Value, m.setting); err == nil {
+		statement, err = sqlscan.Parse(s.Connection.Dialect, s.Query)
+	}
+	if err == nil {
+		model, err = m.Project.QueryModel(m.Written.Query(written))
+	}
 	if err != nil {
 		problems.Add(query.Pos, err)
 		return
@@ -86,10 +98,22 @@ func (s *Source) readQuery(query km.Text, problems *km.Problems) {
 	}
 	s.query = statement.String()
 	names, known := statement.ColumnNames()
-	s.open = !known
-	for _, name := range names {
-		s.add(s.stored(name))
+	s.open = !known && model == nil
+	if !known && model != nil {
+		s.Table.Columns = model.Columns
+		return
 	}
+	for _, name := range names {
+		if c := s.add(s.stored(name)); model != nil && model.Column(c.Name) != nil {
+			c.Type = model.Column(c.Name).Type
+		}
+	}
+}
+
+// needQueryModel reports that only a model could tell the type of a query's column.
+func (m *resolver) needQueryModel(s *Source, column, purpose string) {
+	m.report(m.Written.Pos, km.CodeNoQueryModel, "km has to know the type of the query's column %s, %s; `km reverse %s` writes the query's model",
+		column, purpose, s.Connection.Name)
 }
 
 func (s *Source) stored(name sqlscan.Token) string {

@@ -48,6 +48,10 @@ func (m *resolver) resolveWatermark() {
 	case m.combinesRows():
 		m.problems.Addf(pos, "a watermark would leave rows out of what the mapping groups or ranks; "+
 			"group them in a query, and let that give each row its highest value")
+	case m.Written.Dedupe.Stated() && len(m.Loads) > 1:
+		m.problems.Addf(pos, "with sources on several servers, a watermark would leave rows out of what dedupe ranks; rank them in a query")
+	case m.Written.Dedupe.Stated(): // all rows are ranked, since one outside the window may come first
+		w.SQL = m.Loads[0].from[0].ranked.add(m.inFinal(value, true).text())
 	case load != nil && !m.mayBeAbsent(load):
 		w.Load, w.SQL = load, m.onSource(value, load.Connection, true).text()
 	case len(m.Loads) == 1:
@@ -95,7 +99,7 @@ func picksATime(e expression) bool {
 // takerOf returns the target's column that is filled from nothing but a source's column, or nil.
 func (m *resolver) takerOf(r reference) *Column {
 	for _, c := range m.Columns {
-		if other, plain := c.value.plain(); plain && !c.OnTarget && other.source == r.source && other.column.Name == r.column.Name {
+		if other, plain := c.value.plain(); plain && !c.OnTarget && !c.Extra && other.source == r.source && other.column.Name == r.column.Name {
 			return c
 		}
 	}

@@ -31,6 +31,11 @@ func (s *Set) Execute(t *Template, dot any, pos km.Pos) (string, error) {
 	if s.depth >= maxIncludeDepth {
 		return "", km.Problem{Code: km.CodeTemplate, Message: errRecursion.Error()}
 	}
+	if s.Admit != nil {
+		if err := s.Admit(t.helpers); err != nil {
+			return "", km.Problem{Pos: pos, Code: km.CodeTemplate, Message: err.Error()}
+		}
+	}
 	s.depth++
 	defer func() { s.depth-- }()
 	out := &s.outputs[s.depth-1]

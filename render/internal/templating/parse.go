@@ -38,7 +38,7 @@ func (s *Set) parse(text km.Text) (map[string]*Template, error) {
 		if err != nil {
 			return nil, err
 		}
-		parsed[strings.TrimPrefix(name, prefix)] = &Template{parsed: t, Includes: walk.includes}
+		parsed[strings.TrimPrefix(name, prefix)] = &Template{parsed: t, Includes: walk.includes, helpers: walk.helpers}
 	}
 	return parsed, nil
 }
@@ -53,6 +53,7 @@ type treeWalk struct {
 	prefix   string
 	defined  map[string]*parse.Tree // by the same text
 	includes []string
+	helpers  []string
 }
 
 // prepare checks the names that a tree uses, and readies it for the shared set.
@@ -89,6 +90,7 @@ func (w *treeWalk) prepare(node parse.Node) error {
 		}
 		n.Name, children = w.prefix+n.Name, []parse.Node{n.Pipe}
 	case *parse.IdentifierNode:
+		w.helpers = append(w.helpers, n.Ident)
 		if w.set.functions[n.Ident] == nil && !slices.Contains(builtinFunctions, n.Ident) {
 			if isInSprig(n.Ident) {
 				return fail("sprig's %s is not available, so that rendering gives the same safe SQL every time; see `km help helpers`", n.Ident)

@@ -15,6 +15,9 @@ import (
 
 // Set holds parsed templates. One goroutine uses it at a time.
 type Set struct {
+	// Admit, if set, is asked before a template runs whether it may call these helpers.
+	Admit func(helpers []string) error
+
 	templates *template.Template
 	functions template.FuncMap
 	compiled  map[km.Text]*Template
@@ -30,6 +33,7 @@ type Template struct {
 	parsed *template.Template
 	// Includes names the fragments that it may include.
 	Includes []string
+	helpers  []string
 }
 
 // ComputedName stands in Includes for a name that only rendering tells.
@@ -56,6 +60,7 @@ func (s *Set) Compile(text km.Text) (*Template, error) {
 	for name, defined := range parsed {
 		if name != "" {
 			whole.Includes = append(whole.Includes, defined.Includes...)
+			whole.helpers = append(whole.helpers, defined.helpers...)
 		}
 	}
 	s.compiled[text] = whole

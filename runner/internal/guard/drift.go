@@ -14,11 +14,11 @@ import (
 func (g *Guard) CheckDrift(find func(plan.Table) *schema.Table) (warnings []string, err error) {
 	var errs []error
 	if target := g.Plan.Target; target != nil && (g.Live != nil || !target.Created) {
-		errs = append(errs, drift(*target, g.Live, true))
+		errs = append(errs, g.drift(*target, g.Live, true))
 	}
 	for _, source := range g.Plan.Sources {
 		live := find(source)
-		if errs = append(errs, drift(source, live, false)); live == nil || source.File == "" {
+		if errs = append(errs, g.drift(source, live, false)); live == nil || source.File == "" {
 			continue
 		}
 		for _, column := range live.Columns {
@@ -35,7 +35,33 @@ func reverseCommand(table plan.Table) string {
 	return "km reverse " + strings.Replace(table.Label, ".", " ", 1)
 }
 
-func drift(model plan.Table, live *schema.Table, isTarget bool) error {
+// MayEvolve reports whether the run is to add and widen the columns of a target that is there.
+func (g *Guard) MayEvolve() bool { return g.Plan.Evolve != nil && g.Live != nil && g.Plan.Kept == nil }
+
+// remedy spells the statements that would make the target take a column that has drifted.
+func (g *Guard) remedy(model plan.Table, live *schema.Table, isTarget bool) string {
+	var alters []string
+	if isTarget {
+		alters = live.Alters(model.Table, model.Used)
+	} else if g.Live != nil {
+		loaded := slices.DeleteFunc(slices.Clone(g.Plan.ByName), func(name string) bool {
+			have, want := live.Column(name), model.Column(name)
+			return have == nil || want == nil || have.Type.Same(want.Type) || g.Live.Column(name) == nil
+		})
+		alters = g.Live.Alters(live, loaded)
+	}
+	switch {
+	case alters == nil:
+		return ""
+	case g.MayEvolve():
+		return "\nThe next run then evolves the target:\n" + strings.Join(alters, ";\n") + ";"
+	case g.Plan.Kept != nil:
+		return "\nThe target needs this from its DBA:\n" + strings.Join(alters, ";\n") + ";"
+	}
+	return "\nThe target needs this, which evolve: true has km run:\n" + strings.Join(alters, ";\n") + ";"
+}
+
+func (g *Guard) drift(model plan.Table, live *schema.Table, isTarget bool) error {
 	switch {
 	case live == nil && isTarget:
 		return fmt.Errorf("the target %s does not exist, or this login cannot see it; create: true in the mapping makes it", model.Label)
@@ -48,7 +74,10 @@ func drift(model plan.Table, live *schema.Table, isTarget bool) error {
 	var differences []string
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(model.Used))) {
 		want, have := model.Column(name), live.Column(name)
+		evolves := isTarget && g.MayEvolve()
 		switch {
+		case evolves && (live.Alter(want) != "" || have != nil && !have.Type.Same(want.Type) && have.Type.Covers(want.Type)):
+		case have != nil && model.Evolves && want.Type.Covers(have.Type):
 		case have == nil:
 			differences = append(differences, fmt.Sprintf("column %s is missing", name))
 		case live.View: // its model holds the user's corrections
@@ -67,10 +96,11 @@ func drift(model plan.Table, live *schema.Table, isTarget bool) error {
 	case len(differences) == 0:
 		return nil
 	case model.File == "":
-		return fmt.Errorf("%s is not as the mapping needs it: %s; change the table", model.Label, strings.Join(differences, "; "))
+		return fmt.Errorf("%s is not as the mapping needs it: %s; change the table%s",
+			model.Label, strings.Join(differences, "; "), g.remedy(model, live, isTarget))
 	}
-	return fmt.Errorf("%s differs from its model %s: %s; `%s` updates the model",
-		model.Label, model.File, strings.Join(differences, "; "), reverseCommand(model))
+	return fmt.Errorf("%s differs from its model %s: %s; `%s` updates the model%s",
+		model.Label, model.File, strings.Join(differences, "; "), reverseCommand(model), g.remedy(model, live, isTarget))
 }
 
 // EnforcesModel reports whether the live target has every constraint of its model.

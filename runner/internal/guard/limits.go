@@ -83,7 +83,7 @@ func (g *Guard) checkDeletes(ctx context.Context, rows int64, isNet bool, tense 
 func (g *Guard) CheckRejects(ctx context.Context) error { return g.checkRejects(ctx, g.Limits.Reload) }
 
 func (g *Guard) checkRejects(ctx context.Context, replaces bool) error {
-	if g.Rejected == 0 {
+	if g.Rejected == 0 || g.Plan.Target == nil {
 		return nil
 	}
 	read, err := g.rowsRead(ctx)
@@ -116,6 +116,9 @@ func (g *Guard) undeclaredReload() string {
 func (g *Guard) firstPassed(
 	ctx context.Context, thresholds []plan.Threshold, rows int64, countWhole func(context.Context) (int64, error),
 ) (*plan.Threshold, error) {
+	if g.Plan.Target == nil { // a procedure has no limits
+		return nil, nil
+	}
 	for _, threshold := range thresholds {
 		var read, whole int64
 		var err error

@@ -67,6 +67,14 @@ func (s *Set) Regain(ctx context.Context) bool {
 	})
 }
 
+// Reconnect gives the set a new Main, which has none of the locks.
+func (s *Set) Reconnect(ctx context.Context, c plan.Connection) error {
+	if s.Main != nil {
+		s.discardMain()
+	}
+	return s.Connect(ctx, c, false)
+}
+
 func (s *Set) unlock(ctx context.Context) (freed bool) {
 	freed = true
 	for _, lock := range s.held {

@@ -31,6 +31,8 @@ type field struct {
 	plan.Column
 	from dialect.Type
 	fit  *dialect.Fitter // nil where every value is fine as it is
+	// note is set for the reason and the text of values that did not fit an earlier copy. They are added to those of this one.
+	note *[]byte
 }
 
 func findColumn[T any](columns []T, name string, nameOf func(T) string) *T {
@@ -63,6 +65,8 @@ func (d *Destination) newConverter(source Query, compared []driver.Column) *conv
 				current.fit = &dialect.Fitter{From: from, To: to.Type, StoredLength: info.StoredLength}
 				current.fit.To.InBytes = to.Type.InBytes || info.TextIsBytes
 			}
+		} else if note := f.noteNamed(column.Name); note != nil && d.Columns != nil {
+			current.note, current.Bind, current.Type = note, "", d.Dialect.TextType(0)
 		} else if from.Kind == dialect.Any && from.Dialect != d.Dialect {
 			current.Type = dialect.Type{}
 		}
@@ -71,10 +75,14 @@ func (d *Destination) newConverter(source Query, compared []driver.Column) *conv
 	return f
 }
 
+func (f *converter) noteNamed(column string) *[]byte {
+	return map[string]*[]byte{plan.ReasonColumn: &f.reason, plan.ValueColumn: &f.value}[strings.ToUpper(column)]
+}
+
 func (f *converter) add(current field, wire bool) {
 	f.fields = append(f.fields, current)
 	f.wanted = append(f.wanted, driver.Column{Name: current.Bind, Type: current.Type, Wire: wire})
-	f.active = f.active || current.fit != nil
+	f.active = f.active || current.fit != nil || current.note != nil
 }
 
 // width is the number of values in a fitted row.
@@ -101,7 +109,13 @@ func (f *converter) fit(batch *driver.Batch) (*driver.Batch, error) {
 					f.noteMisfit(&f.fields[i], value, err)
 					fitted = nil
 				}
+				if err != nil && f.fields[i].Decides {
+					return nil, fmt.Errorf("%w: %s (%.100s); the mapping joins, filters or groups by that column, "+
+						"so km cannot tell which rows it would have fed", ErrBadRow, f.reason, f.value)
+				}
 				value = fitted
+			} else if note := f.fields[i].note; note != nil && value != nil {
+				*note = append(appendSeparator(*note), value...)
 			}
 			f.out.Append(value)
 		}
@@ -111,7 +125,7 @@ func (f *converter) fit(batch *driver.Batch) (*driver.Batch, error) {
 			f.out.Append(nil)
 		case !f.carries:
 			return nil, fmt.Errorf("%w: %s (%.100s); km can reject such a row only with flow control, "+
-				"the built-in checks, and no join still to come", ErrBadRow, f.reason, f.value)
+				"the built-in checks, and no dedupe or window still to come", ErrBadRow, f.reason, f.value)
 		default:
 			f.out.AppendString(fmt.Sprintf("%.*s", plan.ReasonLength, f.reason))
 			f.out.Append(f.value)
@@ -133,4 +147,11 @@ func (f *converter) noteMisfit(bad *field, value []byte, why error) {
 			f.value = append(f.value[:start], strings.Trim(fmt.Sprintf("%+q", string(f.value[start:])), `"`)...)
 		}
 	}
+}
+
+func appendSeparator(note []byte) []byte {
+	if len(note) == 0 {
+		return note
+	}
+	return append(note, "; "...)
 }

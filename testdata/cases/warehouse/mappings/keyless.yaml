@@ -1,0 +1,3 @@
+source: erp.CHANGES
+target: dw.COPY
+keyless: true
