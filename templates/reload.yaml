@@ -13,13 +13,13 @@ steps:
       select 1 {{include "no table"}}
       {{if not (include "cannot group")}}
         where exists (
-          select 1
+          select sum(KM_COPIES)
           from (
             select {{include "values" "S"}} 1 as KM_COPIES from {{flow}} S
             union all
             select {{include "values" "T"}} -1 from {{target}} T {{where scope}}
           ) X
-          {{with columns "CMP"}}group by {{.}}{{end}}
+          {{with columns "UK or CMP"}}group by {{.}}{{end}}
           having sum(KM_COPIES) <> 0
         )
       {{end}}
@@ -34,12 +34,12 @@ steps:
 fragments:
   # Takes an alias. The values are equal only where they are spelled alike.
   values: |
-    {{getColList "" (print . ".[COL_NAME]") ", " "," "CMP and not OPAQUE"}}
-    {{getColList "" (print (include "exactly" (print . ".[COL_NAME]")) " as [COL_NAME]") ", " "," "CMP and OPAQUE"}}
+    {{getColList "" (print . ".[COL_NAME]") ", " "," "(UK or CMP) and not OPAQUE"}}
+    {{getColList "" (print (include "exactly" (print . ".[COL_NAME]")) " as [COL_NAME]") ", " "," "(UK or CMP) and OPAQUE"}}
   exactly:
     default: '{{.}}'
     postgres: '{{.}}::text collate "C"'
     sqlite: '{{.}} collate binary'
   cannot group:
     default: ""
-    oracle: '{{columns "CMP and OPAQUE"}}'
+    oracle: '{{columns "(UK or CMP) and OPAQUE"}}'

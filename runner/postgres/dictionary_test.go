@@ -51,7 +51,7 @@ func TestColumnDetails(t *testing.T) {
 		{Name: "b", Type: bigint, NotNull: true, Identity: schema.IdentityAlways},
 		{Name: "c", Type: integer, NotNull: true, Identity: schema.IdentityByDefault},
 		{Name: "d", Type: integer, Generated: "a * 2"},
-		{Name: "e", Type: dialect.Postgres.TextType(5), NotNull: true, Default: "'x'::character varying"},
+		{Name: "e", Type: dialect.Postgres.TextType(5), NotNull: true, Default: "'x'::character varying", InDomain: true},
 		{Name: "f", Type: integer, Default: "nextval('shared'::regclass)"},
 	})
 }

@@ -14,7 +14,9 @@ func TestReads(t *testing.T) {
 		`select extract(year from at), a is distinct from b, 'from q' from only x -- from r`:   "[x]",
 		`coalesce((select sk from dim d where d.id = id), (table one), -1)`:                    "[dim one]",
 		`select * from (a join (b cross join c) on true), lateral (select 1 from d) e, f`:      "[a b c d f]",
-		`with w as (select * from a) select * from w union select 1, n from b group by 1, n`:   "[a w b]",
+		`with w as (select * from a) select * from w union select 1, n from b group by 1, n`:   "[a b]",
+		`with w as (select * from w), v as materialized (table w) select * from v, f(1)`:       "[w]",
+		`with recursive w (n) as (select 1 from a union select n from w) select * from w`:      "[a]",
 		`select * from a join b on case when b.start then true end, (values (1), (x)) v, c`:    "[a b c]",
 	} {
 		if got := fmt.Sprint(Reads(dialect.Postgres, sql)); got != want {

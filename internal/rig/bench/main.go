@@ -32,6 +32,7 @@ func allSuites() []suite {
 		{name: "night", about: "Many small tables, tied by foreign keys into groups of ten.", scenarios: nightSuite},
 		{name: "distant", about: "The same with 5 ms added to each round trip; only when named.", scenarios: distantSuite, onRequest: true},
 		{name: "offline", about: "Large projects, large dictionaries and a very wide table.", scenarios: offlineSuite},
+		{name: "warehouse", about: "A log of changes through each way to load it, at a tenth of the rows and at all.", scenarios: warehouseSuite},
 		{name: "scale", about: "1% churn, and a watermark, at the rows and at ten times as many; only when named.", scenarios: scaleSuite, onRequest: true},
 	}
 }
