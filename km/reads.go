@@ -10,8 +10,15 @@ import (
 // Uses is the tables and views that a mapping or a procedure names. Not all of them need exist.
 type Uses struct {
 	Reads, Writes []TableRef
+	// Of Writes, Fills holds those that get new rows, and Resets those that are emptied or created.
+	Fills, Resets []TableRef
 	// Spelled holds those that {{table}} has spelled.
 	Spelled []TableRef
+}
+
+// Among reports whether a list has the table.
+func (r TableRef) Among(refs []TableRef) bool {
+	return slices.ContainsFunc(refs, func(other TableRef) bool { return other.Place() == r.Place() })
 }
 
 // NamedIn lists the tables and views that SQL for the connection takes rows from.
@@ -31,7 +38,7 @@ func (c *Connection) Refs(names []schema.Name) (refs []TableRef) {
 // UsesOf lists a mapping's tables, apart from those inside its queries. An expression may run on any
 // of the mapping's connections, so its tables are listed for each.
 func (p *Project) UsesOf(m *Mapping) Uses {
-	uses := Uses{Writes: []TableRef{m.TargetRef}}
+	uses := Uses{Writes: []TableRef{m.TargetRef}, Fills: []TableRef{m.TargetRef}}
 	add := func(text Text, connections ...*Connection) {
 		sql, tables, _ := p.ExpandTables(text.Value) // its mistakes are reported where it is rendered
 		for _, table := range tables {

@@ -30,7 +30,7 @@ type builder struct {
 	window     helper.Window // of a run that is not narrowed
 	reserved   reservedColumns
 	touchesD   bool             // for an outline, a step acts on the D rows
-	loading    bool             // the LKM is being rendered
+	loading    bool             // the LKM is being rendered, or what a procedure does before its commit
 	checksFlow bool             // the CKM is called for the flow table
 	deletes    bool             // a step's SQL removes rows from the target
 	inserts    bool             // or, for an outline, adds some
@@ -118,7 +118,9 @@ func (b *builder) startPlan() {
 			target.Used = append(target.Used, c.Name)
 		}
 	}
-	b.plan.Target = target
+	if b.plan.Target = target; b.Written.Evolve && !b.Target.View {
+		b.plan.Evolve = &plan.Evolve{Pending: cmp.Or(b.Unevolved, b.Target.Table).Alters(b.Target.Table, target.Used)}
+	}
 }
 
 // scope is what a text of that module is rendered for, at this point of the plan.

@@ -24,12 +24,11 @@ func (b *builder) load() {
 			source := plan.Table{Connection: b.connect(s.Connection), Label: s.Model.Ref.String(), Table: s.Table, Used: s.Used, File: s.Model.File}
 			source.Created, source.Evolves, source.Only = !b.Project.Knows(s.Model.Ref), s.Evolves, s.Only
 			p.Sources = append(p.Sources, source)
+		} else if s.Typed {
+			p.Queries = append(p.Queries, plan.TypedQuery{Statement: b.withNoRows(s.Query, b.Written.Pos, s.Connection), Columns: s.Table})
 		}
 	}
 	p.Settings, p.SourceKey = settingsMark(b.Written), b.SourceKey
-	if b.Written.Evolve && !b.Target.View {
-		p.Evolve = &plan.Evolve{Pending: cmp.Or(b.Unevolved, b.Target.Table).Alters(b.Target.Table, p.Target.Used)}
-	}
 	b.setOrigins()
 	b.startWatermark()
 	loading, integrating := b.loadSteps(), b.integrationSteps()

@@ -3,14 +3,17 @@ package render
 import (
 	"slices"
 
+	"km/internal/base/sqlscan"
 	"km/km"
 	"km/km/plan"
+	"km/km/schema"
 	"km/render/internal/helper"
 )
 
 // procedure renders the plan of a task that is no more than steps.
 func (b *builder) procedure() {
-	b.uses.Reads, b.uses.Writes = slices.Clone(b.Written.Procedure.Stated.Reads), slices.Clone(b.Written.Procedure.Stated.Writes)
+	stated := b.Written.Procedure.Stated
+	b.uses = km.Uses{Reads: slices.Clone(stated.Reads), Writes: slices.Clone(stated.Writes), Fills: slices.Clone(stated.Writes)}
 	var steps []step
 	for i := range b.IKM.Steps {
 		written := &b.IKM.Steps[i]
@@ -18,8 +21,10 @@ func (b *builder) procedure() {
 		if written.Connection.Stated() {
 			scope.Mapping = b.On(b.Project.Connections.Get(written.Connection.Value))
 		}
+		b.loading = !written.Phase.FollowsTransaction()
 		steps = append(steps, b.renderSteps(scope, written)...)
 	}
+	b.loading = false
 	b.uses.Reads, b.uses.Writes = withoutRepeats(b.uses.Reads), withoutRepeats(b.uses.Writes)
 	b.plan.Procedure = &plan.Procedure{Reads: b.placesOf(b.uses.Reads), Writes: b.placesOf(b.uses.Writes)}
 	b.arrange(b.stageLate(linked(steps)))
@@ -44,20 +49,50 @@ func (b *builder) sourceScope(scope helper.Scope, written *km.Step) helper.Scope
 	return scope
 }
 
+// noteUses adds the tables of one statement to those of the procedure.
+func (b *builder) noteUses(sent statement) {
+	on, uses := b.Project.Connections.Get(sent.Connection), &b.uses
+	note := func(list *[]km.TableRef, tables ...schema.Name) {
+		*list = append(*list, on.Refs(slices.DeleteFunc(tables, func(table schema.Name) bool { return table.Table == "" }))...)
+	}
+	note(&uses.Writes, written(sent.parsed)...)
+	for _, move := range sent.parsed.Moves() {
+		note(&uses.Fills, move.To.Table)
+		if move.From == (sqlscan.Place{Table: move.From.Table}) && move.To == (sqlscan.Place{}) {
+			note(&uses.Resets, move.From.Table)
+		}
+	}
+	for _, part := range sent.parsed.Parts() {
+		note(&uses.Reads, part.Reads()...)
+		inserts, _, _ := verbsOf(part)
+		switch refreshed := part.Refreshes(); {
+		case len(part.Tokens) == 0:
+		case refreshed.Table != "":
+			note(&uses.Reads, refreshed) // and so what is behind it
+			note(&uses.Writes, refreshed)
+			note(&uses.Fills, refreshed)
+		case part.Tokens[0].Is("create") && part.Table.Table != "":
+			note(&uses.Writes, part.Table)
+			note(&uses.Resets, part.Table)
+			note(&uses.Fills, part.Table)
+		case inserts:
+			note(&uses.Fills, part.Table)
+		case part.Kind == sqlscan.Delete && part.Condition() == "" && len(part.Reads()) == 1:
+			note(&uses.Resets, part.Table)
+		}
+	}
+	uses.Spelled = append(uses.Spelled, sent.included.Tables...)
+	for _, table := range sent.included.Tables { // as in a call, or in DDL that changes no rows
+		if !table.Among(uses.Writes) {
+			uses.Reads = append(uses.Reads, table)
+		}
+	}
+}
+
 // readProcedureEffect notes the tables of a step, and gives its rows the total that its verb tells.
 func (b *builder) readProcedureEffect(s *step, statements []statement) {
 	for _, sent := range statements {
-		on := b.Project.Connections.Get(sent.Connection)
-		changed := written(sent.parsed)
-		if sent.parsed.Tokens[0].Is("create") && sent.parsed.Table.Table != "" {
-			changed = append(changed, sent.parsed.Table)
-		}
-		b.uses.Writes = append(b.uses.Writes, on.Refs(changed)...)
-		b.uses.Reads = append(b.uses.Reads, on.Refs(sent.parsed.Reads())...)
-		b.uses.Spelled = append(b.uses.Spelled, sent.included.Tables...)
-		if s.Effect.Opaque { // a call may take a table's name as text
-			b.uses.Reads = append(b.uses.Reads, sent.included.Tables...)
-		}
+		b.noteUses(sent)
 	}
 	e, main := &s.Effect, statements[len(statements)-1].parsed
 	switch inserts, updates, deletes := verbsOf(main); {

@@ -211,7 +211,7 @@ func (b *builder) transferColumns(scope helper.Scope, path plan.Path) []plan.Col
 	for i, c := range columns {
 		list[i] = plan.Column{
 			Bind: km.Unquote(scope.AliasOf(c)), Name: c.Name, Type: c.Type.Storable(),
-			Key: c.Key, Decides: c.Decides, Required: path == plan.Direct && (c.Key || c.NotNull),
+			Key: c.Key, Ordered: c.IsEffectiveDate(), Decides: c.Decides, Required: path == plan.Direct && (c.Key || c.NotNull),
 		}
 	}
 	return list

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"km/km"
-	"km/km/plan"
 	"km/render/graph"
 	"km/render/internal/resolve"
 )
@@ -43,25 +42,4 @@ func withoutRepeats(refs []km.TableRef) []km.TableRef {
 		seen[ref.Place()] = true
 		return repeated
 	})
-}
-
-// QueryPlan renders a plan whose one step is a source's query, with no rows. It needs no model of any table.
-func (r *Renderer) QueryPlan(m *km.Mapping, source km.Source) (*plan.Plan, error) {
-	engine := r.borrowEngine()
-	defer r.returnEngine(engine)
-	b := r.newBuilder(engine, &graph.Node{Mapping: m})
-	b.Mapping = (&resolve.Mapping{Written: m, Project: r.project, IKM: &km.Module{}}).On(source.Ref.Connection)
-	b.startPlan()
-	sql, err := resolve.RenderQuery(r.project, m, source, r.setting(b.node, engine))
-	b.addProblem(source.Query.Pos, err)
-	query := b.statement(km.Text{Value: sql, Pos: source.Query.Pos}, b.Connection, nil)
-	query.SQL = "select * from (\n" + query.SQL + "\n) Q where 1 = 0"
-	b.plan.Steps = []plan.Step{{Name: "Describe the query", Action: plan.Execute{Statement: query.Statement}}}
-	b.listVariables()
-	return b.plan, b.problems.Err()
-}
-
-// NeedsQueryModel reports whether a mapping cannot be rendered without the types of a query's columns.
-func (r *Renderer) NeedsQueryModel(m *km.Mapping) bool {
-	return slices.ContainsFunc(r.build(m, nil, func(*builder) {}).problems, func(p km.Problem) bool { return p.Code == km.CodeNoQueryModel })
 }

@@ -121,7 +121,12 @@ func (b *builder) refreshSteps() []step {
 	for _, entry := range slices.Backward(b.Project.Variables) {
 		if variable := entry.Value; b.variables[entry.Name] && variable.Refresh.Stated() {
 			conn := b.Project.Connections.Get(variable.Connection.Value)
-			query := b.statement(variable.Refresh, conn, nil)
+			sql, tables, err := b.Project.ExpandTables(variable.Refresh.Value)
+			for _, table := range tables {
+				err = cmp.Or(err, table.Value.CheckReach(conn))
+			}
+			b.addProblem(variable.Refresh.Pos, err)
+			query := b.statement(km.Text{Value: sql, Pos: variable.Refresh.Pos}, conn, nil)
 			s := b.ownStep("Refresh "+entry.Name, plan.Refresh{Statement: query.Statement, Variable: entry.Name})
 			s.Review.FromProject = true
 			if query.parsed != nil {

@@ -13,7 +13,7 @@ func (g *group) check(ctx context.Context) {
 		err = g.each(ctx, (*task).claim)
 	}
 	if g.owned = err == nil; g.owned {
-		err = g.each(ctx, (*task).checkTables, (*task).runOpening, func(t *task, ctx context.Context) error {
+		err = g.each(ctx, (*task).checkTables, (*task).checkEvolved, (*task).runOpening, func(t *task, ctx context.Context) error {
 			return t.runPhase(ctx, plan.Prepare, plan.Staged)
 		})
 	}

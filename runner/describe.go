@@ -9,7 +9,6 @@ import (
 	"km/km/plan"
 	"km/km/schema"
 	"km/runner/driver"
-	"km/runner/internal/session"
 )
 
 // Dictionary is what a connection's dictionary says of some tables.
@@ -70,34 +69,4 @@ func (r *Runner) prefetch(ctx context.Context, plans []*plan.Plan) {
 		all.Go(func() { _, _ = r.Describe(ctx, connections[name], create[name], names[name]) })
 	}
 	all.Wait()
-}
-
-// DescribeQuery returns the columns of the query that is a plan's one step. A variable that only a run can refresh is NULL.
-func (r *Runner) DescribeQuery(ctx context.Context, p *plan.Plan) (columns []schema.Column, err error) {
-	query := p.Steps[0].Main()
-	err = r.With(ctx, p.OwnConnection(), false, func(conn driver.Conn) error {
-		t := newTask(&run{runner: r}, &session.Set{Main: conn}, p)
-		for _, name := range query.Binds {
-			t.values[name] = driver.Value{Null: true}
-		}
-		for _, name := range query.Pastes {
-			t.values[name] = driver.Text("null")
-		}
-		if err := t.setValues(ctx); err != nil {
-			return err
-		}
-		statement, err := t.fill(nil, query)
-		if err != nil {
-			return err
-		}
-		rows, err := conn.Query(ctx, statement)
-		if err != nil {
-			return err
-		}
-		for _, column := range rows.Columns() {
-			columns = append(columns, schema.Column{Name: column.Name, Type: column.Type})
-		}
-		return rows.Close()
-	})
-	return columns, err
 }

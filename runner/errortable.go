@@ -27,15 +27,24 @@ func (t *task) keepErrorTable(ctx context.Context, step *plan.Step, action plan.
 		_, err := t.execute(ctx, step, action.Statement)
 		return err
 	}
+	own := func(sql string) plan.Statement { return plan.Statement{Connection: t.plan.Connection, SQL: sql} }
+	d := t.plan.OwnConnection().Dialect
+	if rows, err := t.count(ctx, own("select count(*) from "+old.SQL(d))); err == nil && rows == 0 { // nothing is worth keeping
+		if err := t.send(ctx, own("drop table "+old.SQL(d))); err != nil {
+			return err
+		}
+		_, err := t.execute(ctx, step, action.Statement)
+		return err
+	}
 	archive, rename, copyRows := t.renewErrorTable(old, action.Columns)
-	if err := t.send(ctx, plan.Statement{Connection: t.plan.Connection, SQL: rename}); err != nil {
+	if err := t.send(ctx, own(rename)); err != nil {
 		return err
 	}
 	t.warnf("the error table had other columns than the target has now, and is kept as %s", archive)
 	if _, err := t.execute(ctx, step, action.Statement); err != nil {
 		return err
 	}
-	return t.send(ctx, plan.Statement{Connection: t.plan.Connection, SQL: copyRows})
+	return t.send(ctx, own(copyRows))
 }
 
 func takesErrors(table *schema.Table, columns []schema.Column) bool {

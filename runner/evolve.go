@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"km/km/plan"
@@ -27,7 +28,7 @@ func (t *task) evolve(ctx context.Context) error {
 		alter := plan.Execute{Statement: plan.Statement{Connection: t.plan.Connection, SQL: sql}}
 		step := &plan.Step{Name: "Evolve target", Phase: plan.Prepare, Action: alter, Review: plan.Review{AltersTarget: true}}
 		if err := t.perform(ctx, step); err != nil {
-			return err
+			return fmt.Errorf("%w\nChange the table by hand, or say under columns which type the column is to have, or skip: true", err)
 		}
 		t.result.Alters = append(t.result.Alters, sql)
 	}
@@ -43,4 +44,12 @@ func (t *task) awaitsColumn() bool {
 	}
 	return t.guard.MayEvolve() && lacks(t.guard.Live, t.plan.Target.Used) ||
 		slices.ContainsFunc(t.plan.Sources, func(source plan.Table) bool { return source.Evolves && lacks(t.findSource(source), source.Used) })
+}
+
+// checkEvolved stops a check, which alters nothing, where the plan's rules name a column that is yet to come.
+func (t *task) checkEvolved(context.Context) error {
+	if t.awaitsColumn() {
+		return fmt.Errorf("%s has yet to get its new columns; `km run %s` adds them", t.result.Target, t.plan.Name)
+	}
+	return nil
 }

@@ -32,7 +32,10 @@ func (g *group) change(ctx context.Context) error {
 	if g.committed = g.resume(); g.committed {
 		return nil
 	}
-	if err := g.each(ctx, (*task).checkSpared, (*task).checkTables, (*task).checkColumns, (*task).evolve, (*task).runOpening); err != nil {
+	if err := g.each(ctx, (*task).checkSpared, (*task).checkTables, (*task).checkColumns, (*task).evolve); err != nil {
+		return err
+	}
+	if err := g.each(ctx, (*task).checkQueries, (*task).runOpening); err != nil {
 		return err
 	}
 	if loaded, err := g.loadDirectly(ctx); loaded || err != nil {

@@ -120,13 +120,14 @@ func (t *task) catalog() *session.Catalog { return &t.run.runner.catalog }
 
 // describe makes sure that the catalog knows of some tables.
 func (t *task) describe(ctx context.Context, connection string, tables []schema.Name) error {
-	c := t.plan.Connections[connection]
-	return t.catalog().Load(ctx, c, tables, func() (driver.Source, error) {
-		if connection == t.plan.Connection {
-			return t.sessions.Main, nil
-		}
-		return t.sessions.Reader(ctx, c)
-	})
+	return t.catalog().Load(ctx, t.plan.Connections[connection], tables, func() (driver.Source, error) { return t.reader(ctx, connection) })
+}
+
+func (t *task) reader(ctx context.Context, connection string) (driver.Source, error) {
+	if connection == t.plan.Connection {
+		return t.sessions.Main, nil
+	}
+	return t.sessions.Reader(ctx, t.plan.Connections[connection])
 }
 
 // find returns a table beside the target as the dictionary has it, or nil.

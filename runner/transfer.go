@@ -22,6 +22,7 @@ func (t *task) transfer(ctx context.Context, step *plan.Step, action plan.Transf
 	if destination.Conn, err = t.connFor(ctx, action.Load); err != nil {
 		return 0, err
 	}
+	destination.ReadsFirst = destination.ReadsFirst || t.mayReadOwnWrites(action)
 	err = t.fromSource(ctx, step, action.Source, func(source transfer.Query) error {
 		var read int64
 		read, written, err = destination.Copy(ctx, source, load)
@@ -29,6 +30,13 @@ func (t *task) transfer(ctx context.Context, step *plan.Step, action plan.Transf
 		return err
 	})
 	return written, err
+}
+
+// mayReadOwnWrites reports whether a query could meet the rows that are written for it, as it does on one connection to a file.
+// The rows of a mapping's source go to a work table or an empty target.
+func (t *task) mayReadOwnWrites(action plan.Transfer) bool {
+	from, to := t.plan.Connections[action.Source.Connection], t.plan.Connections[action.Load.Connection]
+	return to.Dialect.OneWriter() && session.Database(from) == session.Database(to) && action.Source.Columns == nil
 }
 
 // compare reads the source and the target side by side, and returns the source's rows.

@@ -30,7 +30,7 @@ steps:
       )
       select {{columns "STAGED" "C0"}}, 'I'
       from {{source}}
-      where {{keyIsSet "C0"}}
+      where {{keyIsSet "C0"}} {{with include "flows at once"}}and {{.}}{{end}}
       {{if getPlan "FULL_RELOAD"}}
       {{else if eq (option "DETECTION_STRATEGY") "NOT_EXISTS"}} and {{include "no equal row"}}
       {{else if eq (option "DETECTION_STRATEGY") "MINUS"}} and {{include "left after minus"}}
@@ -93,6 +93,8 @@ steps:
   - use: after-load
 
 fragments:
+  # A condition on C0, for a module that expects repeated keys. The guards bring the rows of those.
+  flows at once: ""
   no equal row: |
     not exists (
       select 1 from {{target}} T

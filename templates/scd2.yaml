@@ -97,7 +97,8 @@ fragments:
       {{.}}.{{$end}} is null
     {{end}}
   matches: '{{include "live" .}}'
-  same version: '{{allOf (include "live" "T") (include (ternary "amends the version" "same tracked values" (hasColumns "DATED")))}}'
+  same version: |
+    {{if hasColumns "DATED"}}{{include "amends the version"}}{{else}}{{allOf (include "live" "T") (include "same tracked values")}}{{end}}
   # No column that adds a version has changed.
   same tracked values: '{{include "same values" "CMP and SCD_INS" "S"}}'
 

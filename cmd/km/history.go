@@ -80,7 +80,7 @@ func (a *app) listRuns(runs []workflow.Run) error {
 }
 
 func (a *app) showAttempt(record runner.Record, withSQL bool) {
-	a.out.printf("%s -> %s, %s, %s\n", a.out.paint(bold, harmless(record.Name)), harmless(record.Target),
+	a.out.printf("%s%s, %s, %s\n", a.out.paint(bold, harmless(record.Name)), strings.TrimSuffix(" -> "+harmless(record.Target), " -> "),
 		record.Started.Local().Format(time.DateTime), duration(record.Seconds))
 	a.out.paragraph(a.out.status(record.Status)+": ", strings.TrimSuffix(outcome(&record.Result)+"; "+record.Error, "; "))
 	if r := record.Reading; r != nil {

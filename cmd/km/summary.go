@@ -55,6 +55,9 @@ func aftermath(r *runner.Result) string {
 			runner.Unknown:       "Whether its transaction was committed is unknown.",
 		}[r.Effect]
 	}
+	if r.Effect == runner.Unchanged && r.Alters != nil {
+		return r.Target + " has evolved, and its rows are unchanged."
+	}
 	return map[runner.Effect]string{
 		runner.Unchanged:     r.Target + " is unchanged.",
 		runner.Changed:       r.Target + " was changed: its rows were committed before this.",

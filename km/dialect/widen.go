@@ -12,7 +12,7 @@ func (t Type) Widened(from Type) (Type, bool) {
 		return t, false
 	}
 	least := d.Convert(both)
-	if least.Large { // no column can become a LOB, so the longest text has to do
+	if !d.database().types.canWiden(t, least) { // such as a LOB; the longest text has to do
 		least = d.ConvertForJoin(both)
 	}
 	for _, wide := range []Type{d.Convert(from), least} { // the source's own type reads best
@@ -38,9 +38,9 @@ func (t Type) spanning(other Type) Type {
 		return Type{Kind: t.Kind, Scale: max(t.Scale, other.Scale)}
 	case t.Kind == other.Kind && t.Kind != Decimal:
 		return Type{Kind: t.Kind, Precision: max(t.Precision, other.Precision)}
-	case !isExact(t) || !isExact(other):
+	case !isExact(t):
 		return Type{}
-	case !t.isBounded() || !other.isBounded():
+	case !isExact(other) || !t.isBounded() || !other.isBounded():
 		return Type{Kind: Decimal, Scale: Unscaled}
 	}
 	scale := max(t.Scale, other.Scale, 0)

@@ -15,7 +15,7 @@ func TestWidened(t *testing.T) {
 		{Postgres, "integer", Postgres, "bigint", "bigint"},
 		{Postgres, "integer", Postgres, "numeric(4,2)", "numeric(12,2)"},
 		{Postgres, "numeric(8,4)", Oracle, "NUMBER", "numeric"},
-		{Postgres, "numeric(8,4)", Postgres, "double precision", ""},
+		{Postgres, "numeric(8,4)", Postgres, "double precision", "numeric"},
 		{Postgres, "date", Oracle, "DATE", "timestamp(0)"},
 		{Postgres, "timestamptz(0)", Postgres, "timestamp(3)", "timestamptz(3)"},
 		{Postgres, "timestamp(6)", Oracle, "TIMESTAMP(9)", ""},
@@ -27,7 +27,9 @@ func TestWidened(t *testing.T) {
 		{Oracle, "DATE", Postgres, "timestamp(6)", "TIMESTAMP(6)"},
 		{Oracle, "BINARY_FLOAT", Oracle, "BINARY_DOUBLE", ""},
 		{SQLite, "VARCHAR(10)", Postgres, "varchar(30)", "VARCHAR(30)"},
-		{SQLite, "NUMERIC(10,2)", Postgres, "numeric(30,2)", ""},
+		{SQLite, "NUMERIC(10,2)", Postgres, "numeric(30,2)", "NUMERIC"},
+		{SQLite, "INTEGER", Postgres, "numeric(9,2)", "NUMERIC"},
+		{SQLite, "INTEGER", SQLite, "REAL", "NUMERIC"},
 	} {
 		have := c.to.MustParseType(c.have)
 		wide, widens := have.Widened(c.from.MustParseType(c.needs))

@@ -76,6 +76,7 @@ type Column struct {
 	Type     dialect.Type
 	Key      bool
 	Decides  bool // a join, a filter or a group depends on it, so a value that does not fit has to stop the step
+	Ordered  bool // steps compare it with < and >, so a time needs km's own spelling
 	Required bool // the step has no check behind it, so a NULL has to stop it
 }
 

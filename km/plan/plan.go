@@ -26,22 +26,23 @@ type Plan struct {
 	Defers bool `json:"-"`
 
 	// Connection is where the transaction, the lock and the history are: with the target, if there is one.
-	Connection string     `json:"-"`
-	Target     *Table     `json:"-"`
-	Evolve     *Evolve    `json:"-"` // set where a run first adds and widens the target's columns
-	Sources    []Table    `json:"-"`
-	Origins    []Origin   `json:"-"`
-	ByName     []string   `json:"-"` // the target's columns that take the source column of their name
-	Unmatched  Unmatched  `json:"-"`
-	Key        []string   `json:"-"`
-	Settings   string     `json:"-"` // a mark for what the mapping's file says, so that a review does not take two different edits for one
-	Scope      string     `json:"-"` // the condition for the target rows that it owns, or "" for all
-	Work       Work       `json:"-"`
-	Kept       *Kept      `json:"-"` // set where its connection keeps its tables
-	Guard      Guard      `json:"-"`
-	SourceKey  []string   `json:"-"` // the columns of the one source table whose constraint, by its model, keeps the key unique
-	Marks      *Marks     `json:"-"`
-	Watermark  *Watermark `json:"-"`
+	Connection string       `json:"-"`
+	Target     *Table       `json:"-"`
+	Evolve     *Evolve      `json:"-"` // set where a run first adds and widens the target's columns
+	Sources    []Table      `json:"-"`
+	Queries    []TypedQuery `json:"-"`
+	Origins    []Origin     `json:"-"`
+	ByName     []string     `json:"-"` // the target's columns that take the source column of their name
+	Unmatched  Unmatched    `json:"-"`
+	Key        []string     `json:"-"`
+	Settings   string       `json:"-"` // a mark for what the mapping's file says, so that a review does not take two different edits for one
+	Scope      string       `json:"-"` // the condition for the target rows that it owns, or "" for all
+	Work       Work         `json:"-"`
+	Kept       *Kept        `json:"-"` // set where its connection keeps its tables
+	Guard      Guard        `json:"-"`
+	SourceKey  []string     `json:"-"` // the columns of the one source table whose constraint, by its model, keeps the key unique
+	Marks      *Marks       `json:"-"`
+	Watermark  *Watermark   `json:"-"`
 	// WhyWhole says why a plan that could be expected to have either has neither.
 	WhyWhole    string                `json:"why_whole,omitempty"`
 	Preview     *Preview              `json:"-"` // set in a plan that was rendered for scratch tables
@@ -135,6 +136,12 @@ type Table struct {
 	Created bool     // the plan makes it if it is missing; for a source, an earlier plan does
 	Evolves bool     // for a source: an earlier plan adds and widens its columns
 	Only    bool     // the plan leaves the rows of its heirs alone
+}
+
+// TypedQuery is a source that is a query, asked for no rows, with the types that the plan takes it to have.
+type TypedQuery struct {
+	Statement
+	Columns *schema.Table
 }
 
 // Origin is where a plan's rows come from: a table or a query.

@@ -18,6 +18,29 @@ type writerIndex struct {
 type write struct {
 	table schema.Name
 	by    *Node
+	role  role
+}
+
+// role is what a node does to a table. Those who write one take turns in this order, and its readers come behind them.
+type role int
+
+const (
+	empties role = iota
+	rebuilds
+	fills
+	amends
+)
+
+func roleOf(table km.TableRef, uses km.Uses) role {
+	switch resets, adds := table.Among(uses.Resets), table.Among(uses.Fills); {
+	case resets && adds:
+		return rebuilds
+	case resets:
+		return empties
+	case adds:
+		return fills
+	}
+	return amends
 }
 
 func (w writerIndex) key(ref km.TableRef) [2]string {
@@ -29,63 +52,70 @@ func indexWriters(project *km.Project, nodes []*Node, uses []km.Uses) writerInde
 	for i, n := range nodes {
 		for _, named := range uses[i].Writes {
 			written := []km.TableRef{named}
-			if project.IsView(named) {
+			if project.IsView(named) && n.Procedure == nil {
 				written = append(written, project.Behind(named)...)
 			}
 			for _, ref := range written {
-				w.writes[w.key(ref)] = append(w.writes[w.key(ref)], write{ref.Name(), n})
+				w.writes[w.key(ref)] = append(w.writes[w.key(ref)], write{ref.Name(), n, roleOf(named, uses[i])})
 			}
 		}
 	}
 	return w
 }
 
-// writing lists the nodes that write a table, or one that shows in it.
-func (w writerIndex) writing(table km.TableRef) (writers []*Node) {
-	for _, ref := range append(w.project.Behind(table), table) {
-		for _, write := range w.writes[w.key(ref)] {
-			if write.table.MayBe(ref.Name()) {
-				writers = append(writers, write.by)
-			}
-		}
-	}
-	return writers
+func (w writerIndex) writing(table km.TableRef) []write {
+	return slices.DeleteFunc(slices.Clone(w.writes[w.key(table)]), func(write write) bool { return !write.table.MayBe(table.Name()) })
 }
 
-// need is a reason for a node to wait for a writer. Where two would close a cycle, that of the lower rank holds.
+// need is a reason for a node to wait for another. Where two would close a cycle, that of the lower rank holds.
 type need struct {
-	node, writer *Node
-	rank         int
+	node, earlier *Node
+	rank          int
 }
 
 // The ranks.
 const (
 	mappingReads = iota
 	procedureReads
-	procedureAmends // it writes a mapping's target, which that may have yet to create
-	readsOwnTable
+	writesInTurn
+	readsOwnTarget
 )
 
 func (w writerIndex) needsOf(n *Node, uses km.Uses) (needs []need) {
-	for _, table := range uses.Reads {
-		writers, rank := w.writing(table), mappingReads
-		if slices.Contains(writers, n) {
-			rank = readsOwnTable
-		} else if n.Procedure != nil {
-			rank = procedureReads
-		}
-		for _, writer := range writers {
-			needs = append(needs, need{n, writer, rank})
+	for _, named := range uses.Reads {
+		for _, table := range append(w.project.Behind(named), named) {
+			needs = append(needs, readersNeeds(n, w.writing(table))...)
 		}
 	}
-	for i := 0; n.Procedure != nil && i < len(uses.Writes); i++ {
-		for _, writer := range w.writing(uses.Writes[i]) {
-			if writer.Procedure == nil {
-				needs = append(needs, need{n, writer, procedureAmends})
+	for _, table := range uses.Writes {
+		own := roleOf(table, uses)
+		for _, other := range w.writing(table) {
+			if other.role < own || other.role == own && n.Procedure != nil && other.by.Procedure == nil { // the mapping may have yet to create it
+				needs = append(needs, need{n, other.by, writesInTurn})
 			}
 		}
 	}
-	return slices.DeleteFunc(needs, func(need need) bool { return need.writer == n })
+	return slices.DeleteFunc(needs, func(need need) bool { return need.earlier == need.node })
+}
+
+// readersNeeds orders a node and those who write a table that it reads.
+func readersNeeds(n *Node, writes []write) (needs []need) {
+	isOwn := slices.ContainsFunc(writes, func(write write) bool { return write.by == n })
+	isFed := slices.ContainsFunc(writes, func(write write) bool { return write.role == fills || write.role == rebuilds })
+	for _, write := range writes {
+		switch {
+		case isOwn && n.Procedure == nil && write.by.Procedure == nil:
+			needs = append(needs, need{n, write.by, readsOwnTarget})
+		case isOwn: // their roles decide
+		case write.role == empties && !isFed: // others bring its rows, and they have to be read first
+			needs = append(needs, need{write.by, n, mappingReads})
+		case n.Procedure == nil:
+			needs = append(needs, need{n, write.by, mappingReads})
+		default:
+			needs = append(needs, need{n, write.by, procedureReads})
+		}
+	}
+	return needs
 }
 
 // linkReads makes each node wait for those that write what it reads inside SQL and views.
@@ -108,7 +138,7 @@ func (g *Graph) linkReads(project *km.Project, usesOf func(*km.Mapping) km.Uses)
 	needs := slices.Concat(needsOf...)
 	slices.SortStableFunc(needs, func(a, b need) int { return a.rank - b.rank })
 	for _, need := range needs {
-		n, writer := need.node, need.writer
+		n, writer := need.node, need.earlier
 		if !slices.Contains(n.After, writer) {
 			if !mayWait(n, writer, children) {
 				continue

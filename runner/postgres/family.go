@@ -19,7 +19,7 @@ where c.relkind in ('r', 'p', 'f') and not pg_catalog.pg_is_other_temp_schema(c.
 join pg_catalog.pg_depend on classid = 'pg_catalog.pg_rewrite'::regclass and objid = r.oid
   and refclassid = 'pg_catalog.pg_class'::regclass
 join pg_catalog.pg_class v on v.oid = ev_class join pg_catalog.pg_class t on t.oid = refobjid
-where ev_type = '1' and ev_class >= 16384 and v.relkind = 'v' and t.relkind <> 'S'`
+where ev_type = '1' and ev_class >= 16384 and v.relkind in ('v', 'm') and t.relkind <> 'S'`
 )
 
 // family knows which relations share rows: through partitions, inheritance and views.

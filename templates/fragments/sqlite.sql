@@ -35,7 +35,8 @@ create index {{getObjectName (print (getInfo .) " key")}} on {{getTable "L" . "W
 {{$key := print (getColList "" "[COL_NAME]" ", " ", " "UK and not TIME") (each "julianday([COL_NAME])" "UK and TIME")}}
 select {{key}}
 from {{target}}
-where ({{getColList "[COL_NAME] glob '*T*' or [COL_NAME] glob '*Z' or [COL_NAME] glob '*.*0' and [COL_NAME] not glob '*+*' or length([COL_NAME]) = 16" " or " "UK and TIME"}})
+where ({{getColList "[COL_NAME] glob '*T*' or [COL_NAME] glob '*Z' or [COL_NAME] glob '*.*0' and [COL_NAME] not glob '*+*' or length([COL_NAME]) in (10, 16) or [COL_NAME] glob '* 00:00:00'" " or " "UK and TIME"}})
+  and ({{key}}) not in (select {{key}} from {{.}} and {{keyIsSet}})
   and ({{$key}}) in (
     select {{$key}} from {{.}}
   )

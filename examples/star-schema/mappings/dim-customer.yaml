@@ -6,7 +6,6 @@ key: [CUSTOMER_ID]
 columns:
   CUSTOMER_KEY: ":CUSTOMER_KEY_NEXTVAL"
   NAME: {scd: overwrite}
-  CHANGED_AT: {skip: true}
   VALID_FROM: {scd: start, expr: CHANGED_AT}
   VALID_TO: {scd: end}
 options: {FIRST_START: 1900-01-01, OPEN_END: 9999-12-31}

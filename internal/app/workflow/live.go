@@ -187,20 +187,37 @@ func (l *live) explainMissing(mappings []*km.Mapping, problems km.Problems) km.P
 			problems[i].Message += ", once the database can describe it: " + err.Error()
 		}
 		at := slices.IndexFunc(mappings, func(m *km.Mapping) bool { return m.Name == problem.Mapping })
-		if problem.Code != km.CodeNoModel || at < 0 || strings.HasSuffix(problem.Message, "?") {
+		if problem.Code != km.CodeNoModel || at < 0 {
 			continue
 		}
 		for k, ref := range refsOf(mappings[at]) {
 			if !strings.Contains(problem.Message, " "+ref.String()+";") {
 				continue
 			}
-			problems[i].Message = fmt.Sprintf("%s does not exist, or this login cannot see it", ref)
-			if k == 0 {
-				problems[i].Message += "; create: true, or --create for `km sync`, makes it"
+			missing := fmt.Sprintf("%s does not exist, or this login cannot see it", ref)
+			switch maker := l.procedureFor(ref, mappings[at]); {
+			case maker != "":
+				problems[i].Message = fmt.Sprintf("%s does not exist yet, and has no model; `km run +%s` makes it, and `km reverse %s` then writes one",
+					ref, maker, ref.Connection.Name)
+			case strings.HasSuffix(problem.Message, "?"):
+			case k == 0:
+				problems[i].Message = missing + "; create: true, or --create for `km sync`, makes it"
+			default:
+				problems[i].Message = missing
 			}
 		}
 	}
 	return problems
+}
+
+// procedureFor names the procedure that creates a table of a mapping, or returns "".
+func (l *live) procedureFor(table km.TableRef, m *km.Mapping) string {
+	for _, earlier := range l.renderer.Graph().Node(m.Name).After {
+		if uses := l.renderer.Uses(earlier.Mapping); table.Among(uses.Resets) && table.Among(uses.Fills) {
+			return earlier.Name
+		}
+	}
+	return ""
 }
 
 // tablesWithoutModels finds the tables that the chosen patterns would cover, if they had models.

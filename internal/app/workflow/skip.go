@@ -15,10 +15,11 @@ type skips struct {
 	wanted  []string
 	used    map[string]bool
 	targets []*schema.Table
+	evolves bool
 }
 
 func (s *Sync) findSkips(ctx context.Context, r *runner.Runner, project *km.Project) (*skips, error) {
-	found := &skips{wanted: s.Skip, used: map[string]bool{}}
+	found := &skips{wanted: s.Skip, used: map[string]bool{}, evolves: s.Evolve}
 	if len(s.Skip) == 0 {
 		return found, nil
 	}
@@ -42,6 +43,9 @@ func (s *skips) setting(source *schema.Table, into km.TableRef) string {
 			continue
 		}
 		column := table.Column(name)
+		if column == nil && s.evolves { // or it would be added
+			column = source.Column(name)
+		}
 		s.used[wanted] = s.used[wanted] || column != nil || source.Column(name) != nil
 		if column != nil {
 			entries = append(entries, yamlText(column.Name)+": {skip: true}")

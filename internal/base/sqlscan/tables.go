@@ -88,6 +88,17 @@ func (s *Statement) Reads() (names []schema.Name) {
 	return names
 }
 
+// Refreshes returns the view of a REFRESH MATERIALIZED VIEW, or else no name.
+func (s *Statement) Refreshes() (view schema.Name) {
+	if at := 3; s.at(0).Is("refresh") {
+		if s.at(at).Is("concurrently") {
+			at++
+		}
+		view, _ = s.nameAt(at)
+	}
+	return view
+}
+
 // isWithName reports whether a WITH clause before a use has defined its name. Inside that definition it is still the table's, unless it recurs.
 func (s *Statement) isWithName(use tableUse) bool {
 	for i := 1; i < use.at && use.name.Schema == ""; i++ {

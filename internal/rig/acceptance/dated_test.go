@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"km/internal/app/workflow"
+	"km/km/dialect"
 )
 
 // dated keeps the history of v, and overwrites note. The source has each row's day.
@@ -58,17 +59,24 @@ func TestOlderVersionIsRejected(t *testing.T) {
 	})
 }
 
-func TestKeyThatIsBackBeginsWhereItEnded(t *testing.T) {
+func TestKeyThatIsBackGoesByTheSourcesDates(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.dated("options: {CLOSE_MISSING: true, FIRST_START: 1900-01-01}")
 		w.source(days("1|a|n|@5", "2|a|n|@5", "2|b|n|@6")...)
 		w.ok()
 		w.source(days("1|a|n|@5")...)
 		w.wantCounts(w.ok(), "read 1 +0 ~0 -1")
-		w.source(days("1|a|n|@5", "2|a|n|@5", "2|c|n|@7")...)
-		w.wantCounts(w.ok(), "read 3 +1 ~0 -0")
-		w.wantRows("select a.v, b.v from t a, t b where a.until = b.since", "a|b", "b|c")
-		w.wantRows("select id, since from t where v = 'a'", "1|1900-01-01 00:00:00", "2|1900-01-01 00:00:00")
+		w.source(days("2|a|n|@5", "2|c|n|@7")...)
+		w.wantCounts(w.ok(), "read 2 +1 ~1 -1")
+		w.source(days("1|a|n|@5", "2|c|n|@7")...)
+		w.wantCounts(w.ok(), "read 2 +0 ~1 -0")
+		w.source(days("1|a|new|@5", "2|c|n|@7")...)
+		w.ok()
+		const first = "1900-01-01 00:00:00"
+		w.wantTarget(days("1|a|new|"+first+"|NULL|1", "2|a|n|"+first+"|@6|0", "2|b|n|@6|@7|0", "2|c|n|@7|NULL|1")...)
+
+		w.source(days("1|a|new|@5", "2|b|n|@6")...)
+		w.rejects(1)
 	})
 }
 
@@ -112,5 +120,25 @@ func TestHistoryDoesNotDependOnTheNights(t *testing.T) {
 			}
 			w.wantTarget(want...)
 		}
+	})
+}
+
+func TestEffectiveDatesOfSQLiteAreOrderedAsTimes(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, dialect.SQLite, dialect.SQLite, false)
+	w.dated()
+	w.source("1|a|n|2024-10-27 02:30:00+02:00", "1|b|n|2024-10-27T02:10:00+01:00")
+	w.ok()
+	w.wantTarget("1|a|n|2024-10-27 00:30:00|2024-10-27 01:10:00|0", "1|b|n|2024-10-27 01:10:00|NULL|1")
+}
+
+func TestLogCanBeReadAgainWithANewColumn(t *testing.T) {
+	onEachDriver(t, func(w *world) {
+		w.dated("evolve: true")
+		w.source(days("1|a|n|@1", "1|b|n|@2")...)
+		w.ok()
+		w.ddl(w.src, "alter table s add more <integer> default 5")
+		w.wantCounts(w.ok(), "read 2 +0 ~1 -0")
+		w.wantRows("select v, more from t", "a|NULL", "b|5")
 	})
 }

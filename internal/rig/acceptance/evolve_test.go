@@ -122,3 +122,14 @@ func TestReverseChecksAndPrunes(t *testing.T) {
 		wantStates(workflow.Reversal{Check: true}, "unchanged unchanged unchanged")
 	})
 }
+
+func TestDateKeyThatGainsATimeIsNotLoadedTwice(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, dialect.Postgres, dialect.SQLite, false)
+	w.tables("id date primary key", "id date primary key")
+	w.source("2024-01-01")
+	w.ok()
+	w.src.Exec(t, "alter table s alter id type timestamp")
+	w.mapping("ikm: incremental-update")
+	w.refused("spells a time of its key otherwise")
+}

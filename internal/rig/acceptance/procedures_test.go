@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"km/internal/app/workflow"
+	"km/km/dialect"
 	"km/runner"
 )
 
@@ -109,6 +110,10 @@ func TestProcedureBetweenMembersJoinsTheirTransaction(t *testing.T) {
 		w.wantOrder(w.all("ok ok ok"), "m count child")
 		w.wantRows("select n from log", "2")
 		w.wantRows("select * from child", "7|2")
+
+		w.source("2|v")
+		w.all("ok ok ok")
+		w.wantRows("select n from log", "1", "2")
 	})
 }
 
@@ -127,4 +132,44 @@ func TestProcedureMistakes(t *testing.T) {
 			w.stops(cause)
 		}
 	})
+}
+
+func TestProceduresTakeTurnsAtATable(t *testing.T) {
+	onEachDriver(t, func(w *world) {
+		w.ddl(w.dst, "create table landing ("+keyedColumns+")", "create table t ("+keyedColumns+")", "create table last ("+keyedColumns+")",
+			"create table status (n <integer>)")
+		w.add(w.dst, "landing", "1|a")
+		const noting = "update status set n = n + 1"
+		w.named("a_read", "source: dst.t", "target: dst.last")
+		w.procedure("b_amend", "", "update t set v = upper(v)", noting)
+		w.procedure("c_purge", "", "delete from landing", noting)
+		w.mapping("source: dst.landing")
+		w.procedure("z_empty", "", "delete from t", noting)
+		w.all("ok ok ok ok ok")
+		w.wantRows("select * from last", "1|A")
+		w.wantRows("select * from landing")
+	})
+}
+
+func TestProcedureDoesNotReadItsOwnWrites(t *testing.T) {
+	onEachDriver(t, func(w *world) {
+		w.ddl(w.dst, "create table t (id <integer>, n <integer>)", "insert into t values (1, 1)")
+		for range 14 {
+			w.dst.Exec(w.T, "insert into t select * from t")
+		}
+		w.procedure("p", "", "source_sql: select id, n + 1 as n from t where n < 4\ninsert into t values (:id, :n)")
+		w.all("ok")
+		w.wantRows("select n, count(*) from t group by n", "1|16384", "2|16384")
+	})
+}
+
+func TestProcedureRefreshesAViewBetweenItsTablesAndItsReaders(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, dialect.Postgres, dialect.Postgres, false)
+	w.usual(nil, numbered(1, 2))
+	w.ddl(w.dst, "create materialized view kept as select * from t", "create table last ("+keyedColumns+")")
+	w.named("a", "source: dst.kept", "target: dst.last")
+	w.procedure("b", "", "phase: finish\nrefresh materialized view kept")
+	w.wantOrder(w.all("ok ok ok"), "m b a")
+	w.wantRows("select * from last", numbered(1, 2)...)
 }

@@ -97,7 +97,7 @@ func TestDedupeLoadsTheFirstOfEachKey(t *testing.T) {
 func TestExpressionOnTheTargetReadsAnySourceColumn(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.tables(looseColumns+", author <varchar(9)>", keyedColumns+", note <varchar(40)>")
-		w.mapping("columns: {note: {expr: \"author || ' wrote ' || v\", execute_on: target}}")
+		w.mapping("columns: {note: {expr: \"S.author || ' wrote ' || v\", execute_on: target}}")
 		w.source("1|a|Ann", "2|b|Bob")
 		w.ok()
 		w.source("1|a|Cy", "2|B|Di", "3|c|Ed")
@@ -105,4 +105,20 @@ func TestExpressionOnTheTargetReadsAnySourceColumn(t *testing.T) {
 		w.wantCounts(w.ok(), "read 3 +1 ~1 -0")
 		w.wantTarget("1|a|Ann wrote a", "2|B|Di wrote B", "3|c|Ed wrote c")
 	})
+}
+
+func TestQueryThatOutgrowsItsModelIsStopped(t *testing.T) {
+	t.Parallel()
+	for _, d := range []dialect.Dialect{dialect.Postgres, dialect.SQLite} { // the stand-in describes a query's numbers with no precision
+		w := newWorld(t, d, d, false)
+		w.tables("id <integer>, n <numeric(5,1)>", "id <integer> not null primary key, n <numeric(5,1)>")
+		w.mapping("source: {connection: src, query: 'select id, n from s'}", "evolve: true")
+		w.reverse("src")
+		w.ddl(w.src, "drop table s", "create table s (id <integer>, n <numeric(9,3)>)")
+		w.source("1|1.234")
+		w.stops("column n of the query is .* by now")
+		w.reverse("src")
+		w.ok()
+		w.wantTarget("1|1.234")
+	}
 }

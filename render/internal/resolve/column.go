@@ -135,7 +135,9 @@ func (m *resolver) resolveColumn(c *Column, listed bool) {
 		m.problems.Addf(c.pos, "the database computes column %s, so nothing can be written to it", c.Name)
 	case rule.Skip, c.Generated != "":
 	case rule.Expr.Stated():
-		c.Mapped, c.value = true, m.parse(rule.Expr)
+		if c.Mapped, c.value = true, m.parse(rule.Expr); rule.ExecuteOn == km.OnTarget {
+			m.findUnloaded(&c.value)
+		}
 		m.place(c)
 	default:
 		if c.value, c.Mapped = m.sameName(c); c.Mapped {
@@ -159,7 +161,7 @@ func (m *resolver) place(c *Column) {
 	c.reads = slices.DeleteFunc(slices.Clone(c.value.references), func(r reference) bool {
 		// On the target, S is the flow table and T the row being updated, whatever the sources are called.
 		first := c.value.tokens[r.from]
-		return rule.ExecuteOn == km.OnTarget && r.qualified() && (first.Is("S") || first.Is("T"))
+		return rule.ExecuteOn == km.OnTarget && r.qualified() && (first.Is("S") || first.Is("T")) && m.Column(r.column.Name) != nil
 	})
 	perRow := c.value.has(func(t sqlscan.Token) bool { return t.Kind == sqlscan.Bind && plan.IsNextValue(t.Name()) })
 	c.Draws = perRow || slices.ContainsFunc(sqlscan.Pastes(c.value.tokens), plan.IsNextValue)

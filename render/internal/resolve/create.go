@@ -30,11 +30,11 @@ func (m *resolver) designColumns() []schema.Column {
 	table := &schema.Table{}
 	if len(m.Written.GroupBy) == 0 {
 		if first.open {
-			m.needQueryModel(first, "*", "to create or evolve the target")
+			m.needQueryModel(first, "columns behind its *", "to create or evolve the target")
 		}
 		for _, c := range first.Table.Columns {
 			rule := m.Written.Columns.Get(c.Name)
-			if rule == nil || !rule.Skip {
+			if (rule == nil || !rule.Skip) && (rule != nil || !m.becomesStart(c.Name)) {
 				notNull := c.NotNull && rule == nil && !slices.ContainsFunc(m.Sources, keepsRight)
 				name := km.Respell(c.Name, first.Connection.Dialect, d)
 				table.Columns = append(table.Columns, schema.Column{Name: name, Type: c.Type, NotNull: notNull})
@@ -60,6 +60,14 @@ func (m *resolver) designColumns() []schema.Column {
 		}
 	}
 	return table.Columns
+}
+
+// becomesStart reports whether a source column is the effective date. As a column of its own, it would make each row a new version.
+func (m *resolver) becomesStart(column string) bool {
+	return slices.ContainsFunc(m.Written.Columns, func(entry km.Entry[km.ColumnRule]) bool {
+		parts := km.SplitName(entry.Value.Expr.Value)
+		return entry.Value.SCD == "start" && strings.EqualFold(km.Unquote(parts[len(parts)-1]), column)
+	})
 }
 
 var runTimeType = dialect.Type{Kind: dialect.Timestamp, Scale: 6}
@@ -106,9 +114,7 @@ func (m *resolver) designKey(table *schema.Table) {
 	}
 	for _, entry := range m.Written.Columns {
 		if entry.Value.SCD == "start" && len(names) > 0 { // a key has many versions, and the source may tell its own apart by that date
-			isDate := func(name string) bool {
-				return strings.EqualFold(name, entry.Name) || strings.EqualFold(name, km.Unquote(entry.Value.Expr.Value))
-			}
+			isDate := func(name string) bool { return strings.EqualFold(name, entry.Name) || m.becomesStart(name) }
 			names = append(slices.DeleteFunc(names, isDate), entry.Name)
 		}
 	}
@@ -154,7 +160,7 @@ func (m *resolver) convertColumn(c *schema.Column, table *schema.Table) {
 	inQuery := slices.IndexFunc(m.Sources, func(s *Source) bool { return s.Model == nil && slices.ContainsFunc(s.Table.Columns, hasNoType) })
 	switch {
 	case c.Type.Kind == dialect.Unknown && inQuery >= 0:
-		m.needQueryModel(m.Sources[inQuery], c.Name, "to create or evolve the target")
+		m.needQueryModel(m.Sources[inQuery], "column "+c.Name, "to create or evolve the target")
 	case c.Type.Kind == dialect.Unknown:
 		m.problems.Addf(m.Written.Target.Pos, "km cannot tell the type of the new column %s; state it under columns, as %[1]s: {type: …}",
 			c.Name)

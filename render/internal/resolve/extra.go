@@ -18,6 +18,20 @@ func (m *resolver) onTarget(c *Column) string {
 	}).text()
 }
 
+// findUnloaded takes S.COLUMN for a source's column, where the target has none of that name.
+func (m *resolver) findUnloaded(e *expression) {
+	for i := 0; i+2 < len(e.tokens); i++ {
+		name, known := e.tokens[i+2], slices.ContainsFunc(e.references, func(r reference) bool { return r.from == i })
+		if known || !e.tokens[i].Is("S") || !e.tokens[i+1].Is(".") || !name.IsName() || m.Column(name.Name()) != nil {
+			continue
+		}
+		if r := m.bareReference(e.pos, e.tokens, i+2, m.Sources); r.column != nil {
+			e.references = append(e.references, reference{r.source, r.column, i, i + 2})
+		}
+	}
+	slices.SortFunc(e.references, func(a, b reference) int { return a.from - b.from })
+}
+
 // carrierOf returns a staged column that has just a source column's value, and adds one if there is none.
 func (m *resolver) carrierOf(r reference, pos km.Pos) *Column {
 	for _, c := range m.Columns {
@@ -28,7 +42,7 @@ func (m *resolver) carrierOf(r reference, pos km.Pos) *Column {
 		}
 	}
 	if hasNoType(*r.column) {
-		m.needQueryModel(r.source, r.column.Name, "to stage it for an expression on the target")
+		m.needQueryModel(r.source, "column "+r.column.Name, "to stage it for an expression on the target")
 	}
 	distinguish, t := "", r.column.Type.Unlimited()
 	if len(m.Sources) > 1 {

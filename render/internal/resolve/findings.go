@@ -26,6 +26,9 @@ func (m *resolver) checkColumns() {
 			m.warn(m.modelPos(c), km.CodeUnfilledColumn,
 				"nothing fills the NOT NULL column %s; give it an expression, or skip: true if a trigger does", c.Name)
 		case !c.Mapped:
+		case c.Rule.SCD == "end" && slices.ContainsFunc(m.Columns, func(start *Column) bool { return start.IsEffectiveDate() && c.Type.Narrows(start.Type) }):
+			m.problems.Addf(m.modelPos(c), "column %s is coarser than the start of a version, so a period could end before it begins; "+
+				"give both one type", c.Name)
 		case (c.Compare || c.Key || stated(c.Rule.Compare, false)) && len(c.value.references) == 0 && c.value.has(isClock):
 			m.warn(c.pos, km.CodeClockInCompare, "column %s reads the clock and is compared, so every row would look changed; "+
 				"say execute_on: target, without compare", c.Name)
@@ -47,7 +50,7 @@ func (m *resolver) checkCreated() {
 		return
 	}
 	for _, c := range m.Sources[0].Table.Columns {
-		if m.Target.Column(c.Name) == nil && m.Written.Columns.Get(c.Name) == nil {
+		if m.Target.Column(c.Name) == nil && m.Written.Columns.Get(c.Name) == nil && !m.becomesStart(c.Name) {
 			m.warn(m.Written.Target.Pos, km.CodeUnloadedColumn,
 				"%s has no column %s, so it is not loaded; evolve: true adds it", m.Written.TargetRef, c.Name)
 		}

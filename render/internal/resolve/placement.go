@@ -224,7 +224,7 @@ func (m *resolver) copyOf(r reference) *Column {
 		return load.Columns[i]
 	}
 	if r.column.Type.Kind == dialect.Unknown {
-		m.needQueryModel(r.source, r.column.Name, "to copy it for the join")
+		m.needQueryModel(r.source, "column "+r.column.Name, "to copy it for the join")
 	}
 	r.source.Used = append(r.source.Used, r.column.Name)
 	c := load.addColumn(m, km.Respell(r.column.Name, from, m.Dialect), sql, r.column.Type)

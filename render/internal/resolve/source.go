@@ -17,6 +17,7 @@ type Source struct {
 	Model      *km.Model // nil for a query
 	Query      string    // as rendered
 	Used       []string  // the columns that the mapping reads
+	Typed      bool      // a query whose model gives it types
 	Evolves    bool      // an earlier mapping has yet to make it as Table says
 	Only       bool      // its heirs' rows are left out
 
@@ -98,12 +99,15 @@ func (m *resolver) readQuery(s *Source, written km.Entry[km.Source]) {
 	}
 	s.query = statement.String()
 	names, known := statement.ColumnNames()
-	s.open = !known && model == nil
+	s.open, s.Typed = !known && model == nil, model != nil
 	if !known && model != nil {
 		s.Table.Columns = model.Columns
 		return
 	}
 	for _, name := range names {
+		if slices.Contains(s.Table.ColumnNames(), s.stored(name)) { // the database says so, if that matters
+			continue
+		}
 		if c := s.add(s.stored(name)); model != nil && model.Column(c.Name) != nil {
 			c.Type = model.Column(c.Name).Type
 		}
@@ -111,9 +115,9 @@ func (m *resolver) readQuery(s *Source, written km.Entry[km.Source]) {
 }
 
 // needQueryModel reports that only a model could tell the type of a query's column.
-func (m *resolver) needQueryModel(s *Source, column, purpose string) {
-	m.report(m.Written.Pos, km.CodeNoQueryModel, "km has to know the type of the query's column %s, %s; `km reverse %s` writes the query's model",
-		column, purpose, s.Connection.Name)
+func (m *resolver) needQueryModel(s *Source, what, purpose string) {
+	m.report(m.Written.Pos, km.CodeNoQueryModel, "km has to know the type of the query's %s, %s; `km reverse %s` writes the query's model",
+		what, purpose, s.Connection.Name)
 }
 
 func (s *Source) stored(name sqlscan.Token) string {

@@ -159,7 +159,8 @@ func (s Store) Insert(ctx context.Context, conn driver.Conn, a Attempt) error {
 // Update stores what can change once an attempt's rows are committed.
 func (s Store) Update(ctx context.Context, conn driver.Conn, a Attempt) error {
 	return s.exec(ctx, conn, "update "+s.table("KM_RUNS")+
-		" set STATUS = :STATUS, MILLISECONDS = :MILLISECONDS, ROWS_REJECTED = :REJECTED, DETAIL = :DETAIL"+
+		" set STATUS = :STATUS, MILLISECONDS = :MILLISECONDS, DETAIL = :DETAIL, ROWS_READ = :READ,"+
+		" ROWS_INSERTED = :INSERTED, ROWS_UPDATED = :UPDATED, ROWS_DELETED = :DELETED, ROWS_REJECTED = :REJECTED"+
 		" where "+ofMapping+" and ATTEMPT_ID = :ATTEMPT", a)
 }
 

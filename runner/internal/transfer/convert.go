@@ -63,6 +63,9 @@ func (d *Destination) newConverter(source Query, compared []driver.Column) *conv
 			isText := to.Type.Kind == dialect.Text || to.Type.Kind == dialect.JSON || to.Type.Kind == dialect.Other
 			if !to.Type.Holds(from) || isText && recodes {
 				current.fit = &dialect.Fitter{From: from, To: to.Type, StoredLength: info.StoredLength}
+				if to.Ordered && to.Type.Kind.IsTime() && from.Dialect.KeepsTimesAsText() {
+					current.fit.From = dialect.Type{Kind: dialect.Text}
+				}
 				current.fit.To.InBytes = to.Type.InBytes || info.TextIsBytes
 			}
 		} else if note := f.noteNamed(column.Name); note != nil && d.Columns != nil {

@@ -1,7 +1,7 @@
 -- Mapping dim-customer loads dw.DIM_CUSTOMER (oracle)
 -- LKM compare: scd2 needs only the rows that differ
 -- IKM scd2
--- Its expressions and options have the mark b2f7a40debfd
+-- Its expressions and options have the mark f824aae7e2bb
 -- Sequence CUSTOMER_KEY on dw: star-schema.CUSTOMER_KEY in KM_SEQUENCES, from
 --   1001, in steps of 1
 
@@ -24,6 +24,18 @@ create table DW.DIM_CUSTOMER (
   primary key (CUSTOMER_ID, VALID_FROM)
 );
 
+-- == Reopen versions [apply, effective-dates, on dw]
+-- Effect: updates.
+merge into DW.DIM_CUSTOMER T
+using (select CUSTOMER_ID,
+    min(VALID_FROM) as VALID_FROM from DW.I$_DIM_CUSTOMER where IND_UPDATE in ('I', 'U') group by CUSTOMER_ID) S
+on (T.CUSTOMER_ID = S.CUSTOMER_ID)
+when matched then update
+set VALID_TO = timestamp '9999-12-31 00:00:00'
+where case when (T.VALID_TO is null
+  or T.VALID_TO = timestamp '9999-12-31 00:00:00') then 0 else 1 end = 1
+  and T.VALID_TO > S.VALID_FROM;
+
 -- == Update existing rows [apply, incremental-update, on dw]
 -- Effect: updates.
 merge into DW.DIM_CUSTOMER T
@@ -38,10 +50,10 @@ where (T.VALID_TO is null or T.VALID_TO = timestamp '9999-12-31 00:00:00');
 -- Effect: updates.
 merge into DW.DIM_CUSTOMER T
 using (select CUSTOMER_ID,
-    min(VALID_FROM) as KM_NEXT from DW.I$_DIM_CUSTOMER where IND_UPDATE = 'I' group by CUSTOMER_ID) S
+    min(VALID_FROM) as VALID_FROM from DW.I$_DIM_CUSTOMER where IND_UPDATE in ('I') group by CUSTOMER_ID) S
 on (T.CUSTOMER_ID = S.CUSTOMER_ID)
 when matched then update
-set VALID_TO = S.KM_NEXT
+set VALID_TO = S.VALID_FROM
 where (T.VALID_TO is null or T.VALID_TO = timestamp '9999-12-31 00:00:00');
 
 -- == Insert new rows [apply, incremental-update, on dw]
@@ -71,37 +83,38 @@ where S.IND_UPDATE = 'I';
 -- 9cdcb8d2f7f3   prepare Check target key
 -- b344405d4ed1   prepare Drop old flow table
 -- 04c67972a016   prepare Create flow table
--- 3027fe9be634   prepare Insert flow into I$ table
+-- a78dc4e6431c   prepare Insert flow into I$ table
 -- 8569272c49d8   prepare Look for doubtful rows
 -- 11335d18c4c9   prepare Look for doubtful rows
 -- 78a5a3e78f1e   prepare Withdraw doubtful rows
 -- 4aa99299e7a2   prepare Insert doubtful rows
--- 326f0b5b66c8   prepare Analyze flow table
--- 8cffd7ebcfce   prepare Resume closed keys
--- 2abf5656d728   prepare Leave out the current version
--- 8d3cfa5420c3   prepare Leave out past versions
+-- 3fe4cdf4d97a   prepare Analyze flow table
+-- a0b3c775839f   prepare Leave out past versions
+-- a49037d6cfa6   prepare Leave out the current version
 -- c8e32e980553   prepare Delete previous summary
 -- e3dc971313dc   prepare Reject values that do not fit
 -- 607e45cc3106   prepare Reject missing values
--- 8d25d3edb890   prepare Reject old versions
+-- 759d0c88fd8a   prepare Reject old versions
 -- 8d051b1baa6f   prepare Reject repeated keys (DIM_CUSTOMER_PK)
 -- 6df7cc5be95a   prepare Remove rejected rows
 -- 537cf2863fe4   prepare Summarize errors
 -- 31c79ef372de   prepare Delete superseded errors
--- 8618bf444991   prepare Check the order of versions
+-- 473ec2727a31   prepare Check the order of versions
 -- f97b3f586fb1   prepare Flag rows that add no version
 -- f79375c4eae1   prepare Insert periods
 -- d17dabb3c59a   prepare Delete the rows of periods
 -- f0a86d8c9ab7   prepare Flag periods for insert
--- 33b7d1916003   prepare Flag rows for update
+-- 286c9a3ec789   prepare Flag rows for update
+-- 4d204160eccf   prepare Analyze periods
 -- 8bf40a15017a   prepare Leave out unchanged versions
 -- 3f2f2a0ebd95   prepare Begin first versions early
 -- b4e6190a7765   prepare Analyze flags
 -- 6b029fa1103c   prepare Withhold deletes
 -- 054001be4bc9   prepare Check delete limit
 -- f596e01d78e2   prepare Check the clock
+-- b8a1ba5732b9   apply Reopen versions
 -- 8c4844b44660   apply Update existing rows
--- be59e6fc4ec7   apply Close old versions
+-- 929fcbd19313   apply Close old versions
 -- 924f9c4e45ee   apply Insert new rows
 -- 607931bb0443   apply Delete previous errors
 -- 29500a640e8d If the database refuses a row, the apply phase is tried again in parts

@@ -65,7 +65,7 @@ where S.IND_UPDATE = 'I';
 -- fa8071e9eb75   prepare Remove rejected rows
 -- d6758450a7e8   prepare Summarize errors
 -- c33192d07a80   prepare Delete superseded errors
--- e1c431248ce9   prepare Look for differences
+-- 78135e10eb20   prepare Look for differences
 -- aca87de2a842   prepare Check delete limit
 -- 0d1385400fa5   apply Delete all rows
 -- d04db59fbbb6   apply Insert new rows
