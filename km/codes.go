@@ -25,6 +25,7 @@ const (
 	CodeNarrowingColumn = "narrowing-column"
 	CodeUnloadedColumn  = "unloaded-column"
 	CodeUnmodelledTable = "unmodelled-table"
+	CodeUnclearOrder    = "unclear-order"
 	CodeClockInCompare  = "clock-in-compare"
 	CodeUnusedOption    = "unused-option"
 )

@@ -10,8 +10,9 @@ import (
 // Uses is the tables and views that a mapping or a procedure names. Not all of them need exist.
 type Uses struct {
 	Reads, Writes []TableRef
-	// Of Writes, Fills holds those that get new rows, and Resets those that are emptied or created.
-	Fills, Resets []TableRef
+	// Of Writes, Fills holds those that get new rows, Resets those that are emptied or created,
+	// Drains those that are read and then emptied, and Thins those that lose some rows.
+	Fills, Resets, Drains, Thins []TableRef
 	// Spelled holds those that {{table}} has spelled.
 	Spelled []TableRef
 }

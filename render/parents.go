@@ -24,7 +24,10 @@ func (r *Renderer) outline(m *km.Mapping) outline {
 			return outline{}
 		}
 		b := r.build(m, nil, (*builder).applyOnly)
-		return outline{graph.Deeds{Deletes: b.deletes, HandsOver: b.touchesD && b.ScopeFollowsSource}, b.Mapping != nil && b.Reloads, b.inserts, b.deletes && b.touchesD}
+		return outline{
+			Deeds:   graph.Deeds{Deletes: b.deletes, HandsOver: b.touchesD && b.ScopeFollowsSource},
+			reloads: b.Mapping != nil && b.Reloads, inserts: b.inserts, deletesByFlag: b.deletes && b.touchesD,
+		}
 	})
 }
 

@@ -3,10 +3,8 @@ package render
 import (
 	"slices"
 
-	"km/internal/base/sqlscan"
 	"km/km"
 	"km/km/plan"
-	"km/km/schema"
 	"km/render/internal/helper"
 )
 
@@ -47,46 +45,6 @@ func (b *builder) sourceScope(scope helper.Scope, written *km.Step) helper.Scope
 		scope.Mapping = b.On(tables[0].Value.Connection)
 	}
 	return scope
-}
-
-// noteUses adds the tables of one statement to those of the procedure.
-func (b *builder) noteUses(sent statement) {
-	on, uses := b.Project.Connections.Get(sent.Connection), &b.uses
-	note := func(list *[]km.TableRef, tables ...schema.Name) {
-		*list = append(*list, on.Refs(slices.DeleteFunc(tables, func(table schema.Name) bool { return table.Table == "" }))...)
-	}
-	note(&uses.Writes, written(sent.parsed)...)
-	for _, move := range sent.parsed.Moves() {
-		note(&uses.Fills, move.To.Table)
-		if move.From == (sqlscan.Place{Table: move.From.Table}) && move.To == (sqlscan.Place{}) {
-			note(&uses.Resets, move.From.Table)
-		}
-	}
-	for _, part := range sent.parsed.Parts() {
-		note(&uses.Reads, part.Reads()...)
-		inserts, _, _ := verbsOf(part)
-		switch refreshed := part.Refreshes(); {
-		case len(part.Tokens) == 0:
-		case refreshed.Table != "":
-			note(&uses.Reads, refreshed) // and so what is behind it
-			note(&uses.Writes, refreshed)
-			note(&uses.Fills, refreshed)
-		case part.Tokens[0].Is("create") && part.Table.Table != "":
-			note(&uses.Writes, part.Table)
-			note(&uses.Resets, part.Table)
-			note(&uses.Fills, part.Table)
-		case inserts:
-			note(&uses.Fills, part.Table)
-		case part.Kind == sqlscan.Delete && part.Condition() == "" && len(part.Reads()) == 1:
-			note(&uses.Resets, part.Table)
-		}
-	}
-	uses.Spelled = append(uses.Spelled, sent.included.Tables...)
-	for _, table := range sent.included.Tables { // as in a call, or in DDL that changes no rows
-		if !table.Among(uses.Writes) {
-			uses.Reads = append(uses.Reads, table)
-		}
-	}
 }
 
 // readProcedureEffect notes the tables of a step, and gives its rows the total that its verb tells.

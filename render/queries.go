@@ -9,7 +9,7 @@ import (
 	"km/render/internal/resolve"
 )
 
-// QueryPlan renders a plan whose one step is a source's query, with no rows. It needs no model of any table.
+// QueryPlan renders a plan whose last step is a source's query, with no rows. It needs no model of any table.
 func (r *Renderer) QueryPlan(m *km.Mapping, source km.Source) (*plan.Plan, error) {
 	engine := r.borrowEngine()
 	defer r.returnEngine(engine)
@@ -19,6 +19,9 @@ func (r *Renderer) QueryPlan(m *km.Mapping, source km.Source) (*plan.Plan, error
 	sql, err := resolve.RenderQuery(r.project, m, source, r.setting(b.node, engine))
 	b.addProblem(source.Query.Pos, err)
 	b.plan.Steps = []plan.Step{{Name: "Describe the query", Action: plan.Execute{Statement: b.withNoRows(sql, source.Query.Pos, b.Connection)}}}
+	for _, refresh := range slices.Backward(b.refreshSteps()) {
+		b.plan.Steps = slices.Insert(b.plan.Steps, 0, refresh.Step)
+	}
 	b.listVariables()
 	return b.plan, b.problems.Err()
 }

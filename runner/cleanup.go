@@ -55,7 +55,8 @@ func (g *group) dropTogether(ctx context.Context, tasks []*task) bool {
 			return s.Phase == plan.Cleanup && (!s.Effect.OnlyDrops || s.Main().Connection != t.plan.Connection || !t.needsCleanup(s))
 		})
 	}
-	if len(tasks) == 1 || !slices.ContainsFunc(tasks, (*task).hasMoreToDo) || !tasks[0].plan.OwnConnection().Dialect.UndoesDDL() || slices.ContainsFunc(tasks, doesMore) {
+	undoesDDL := tasks[0].plan.OwnConnection().Dialect.UndoesDDL()
+	if len(tasks) == 1 || !slices.ContainsFunc(tasks, (*task).hasMoreToDo) || !undoesDDL || slices.ContainsFunc(tasks, doesMore) {
 		return false
 	}
 	return session.InTransaction(ctx, g.sessions.Main, func() error {

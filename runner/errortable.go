@@ -16,7 +16,7 @@ import (
 )
 
 // keepErrorTable makes the error table if it is missing. One that no longer fits
-// the target is kept whole under another name, and its rows are copied to the new one.
+// the target is kept whole under another name unless it is empty, and its rows are copied to the new one.
 func (t *task) keepErrorTable(ctx context.Context, step *plan.Step, action plan.KeepErrors) error {
 	old := t.find(t.plan.Work.Errors)
 	if old != nil && takesErrors(old, action.Columns) {
@@ -28,22 +28,18 @@ func (t *task) keepErrorTable(ctx context.Context, step *plan.Step, action plan.
 		return err
 	}
 	own := func(sql string) plan.Statement { return plan.Statement{Connection: t.plan.Connection, SQL: sql} }
-	d := t.plan.OwnConnection().Dialect
-	if rows, err := t.count(ctx, own("select count(*) from "+old.SQL(d))); err == nil && rows == 0 { // nothing is worth keeping
-		if err := t.send(ctx, own("drop table "+old.SQL(d))); err != nil {
-			return err
-		}
-		_, err := t.execute(ctx, step, action.Statement)
-		return err
-	}
 	archive, rename, copyRows := t.renewErrorTable(old, action.Columns)
 	if err := t.send(ctx, own(rename)); err != nil {
 		return err
 	}
-	t.warnf("the error table had other columns than the target has now, and is kept as %s", archive)
 	if _, err := t.execute(ctx, step, action.Statement); err != nil {
 		return err
 	}
+	kept := archive.SQL(t.plan.OwnConnection().Dialect)
+	if rows, err := t.count(ctx, own("select count(*) from "+kept)); err == nil && rows == 0 && t.send(ctx, own("drop table "+kept)) == nil {
+		return nil
+	}
+	t.warnf("the error table had other columns than the target has now, and is kept as %s", archive)
 	return t.send(ctx, own(copyRows))
 }
 

@@ -184,7 +184,8 @@ func (t *task) sparesTheScope(step *plan.Step) bool {
 func (t *task) applies(counter plan.Counter) bool {
 	return t.plan.Has(func(s *plan.Step) bool {
 		e := &s.Effect
-		return s.Phase == plan.Apply && s.When.Path != plan.Direct && t.mayRun(s) && (e.Counter == counter || !e.Foreseen && e.Target != nil && (e.Counter == "" || e.Target.Merges()))
+		runs := s.Phase == plan.Apply && s.When.Path != plan.Direct && t.mayRun(s)
+		return runs && (e.Counter == counter || !e.Foreseen && e.Target != nil && (e.Counter == "" || e.Target.Merges()))
 	})
 }
 

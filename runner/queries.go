@@ -12,21 +12,35 @@ import (
 	"km/runner/internal/session"
 )
 
-// DescribeQuery returns the columns of the query that is a plan's one step.
-func (r *Runner) DescribeQuery(ctx context.Context, p *plan.Plan) (columns []schema.Column, err error) {
-	err = r.With(ctx, p.OwnConnection(), false, func(conn driver.Conn) error {
-		t := newTask(&run{runner: r}, &session.Set{Main: conn}, p)
-		if err := t.setValues(ctx); err != nil {
-			return err
-		}
-		columns, err = t.columnsOf(ctx, conn, p.Steps[0].Main())
-		return err
-	})
-	return columns, err
+// DescribeQuery returns the columns of the query that is a plan's last step.
+func (r *Runner) DescribeQuery(ctx context.Context, p *plan.Plan) ([]schema.Column, error) {
+	sessions := session.NewSet(r.pool, false)
+	defer sessions.Release(ctx)
+	t := newTask(&run{runner: r}, sessions, p)
+	if err := sessions.Connect(ctx, p.OwnConnection(), false); err != nil {
+		return nil, err
+	}
+	if err := t.setValues(ctx); err != nil {
+		return nil, err
+	}
+	return t.columnsOf(ctx, sessions.Main, p.Steps[len(p.Steps)-1].Main())
 }
 
-// columnsOf describes a query. A variable that has yet to be refreshed is NULL, and of two columns of one name the first counts.
+// refreshAhead gives the variables their values where that changes nothing, since a pasted one decides the type of its expression.
+func (t *task) refreshAhead(ctx context.Context) {
+	for i := range t.plan.Steps {
+		step := &t.plan.Steps[i]
+		if refresh, is := step.Action.(plan.Refresh); is && !step.Effect.Draws && len(step.Effect.Objects) == 0 {
+			_ = t.refresh(ctx, step, refresh) // it may read a table that is yet to be made
+		}
+	}
+}
+
+// columnsOf describes a query. A variable that has no value yet is NULL, and of two columns of one name the first counts.
 func (t *task) columnsOf(ctx context.Context, from driver.Source, query plan.Statement) (columns []schema.Column, err error) {
+	if len(query.Pastes) > 0 {
+		t.refreshAhead(ctx)
+	}
 	blank := &task{plan: t.plan, values: map[string]driver.Value{}}
 	for _, name := range query.Binds {
 		blank.values[name] = driver.Value{Null: true}

@@ -46,13 +46,13 @@ steps:
 
   - name: Check the clock
     order: last
-    when: and (hasColumns "SCD_START") (not (getPlan "FULL_RELOAD"))
+    when: and (hasColumns "SCD_START and not DATED") (not (getPlan "FULL_RELOAD"))
     refuse: the run's time is not after the start of the latest version, so its period would be empty or reversed
     sql: |
       select {{readable "UK or SCD_START" "T"}}
       from {{target}} T
       where ({{include "starts now or later"}} {{- if hasColumns "SCD_END"}} or {{include "was closed later"}}{{end}})
-        and {{if hasColumns "DATED"}}{{include "flagged" "D"}}{{else}}{{include "flagged" "I" "D"}}{{end}}
+        and {{include "flagged" "I" "D"}}
 
   - replace: Synchronize deletions
     when: and (option "CLOSE_MISSING") (not (getPlan "FULL_RELOAD"))

@@ -32,7 +32,8 @@ create index {{getObjectName (print (getInfo .) " key")}} on {{getTable "L" . "W
 
 {{/* Target rows whose key is that of a new row, but for how a time is spelled. Takes where the new rows are. */}}
 {{define "respelled keys"}}
-{{$key := print (getColList "" "[COL_NAME]" ", " ", " "UK and not TIME") (each "julianday([COL_NAME])" "UK and TIME")}}
+{{$fraction := "iif(substr([COL_NAME], 20, 1) = '.', cast(substr([COL_NAME], 20) as real), 0)"}}
+{{$key := print (getColList "" "[COL_NAME]" ", " ", " "UK and not TIME") (each (print "julianday([COL_NAME]), " $fraction) "UK and TIME")}}
 select {{key}}
 from {{target}}
 where ({{getColList "[COL_NAME] glob '*T*' or [COL_NAME] glob '*Z' or [COL_NAME] glob '*.*0' and [COL_NAME] not glob '*+*' or length([COL_NAME]) in (10, 16) or [COL_NAME] glob '* 00:00:00'" " or " "UK and TIME"}})

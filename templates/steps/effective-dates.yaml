@@ -112,6 +112,18 @@ steps:
           {{where (sameKey "T" "S") (include "live" "T") (include "same values" "CMP" "S")}}
         )
 
+  - name: Put off closing
+    after: Flag rows for update
+    when: and (include "has dated history") (option "CLOSE_MISSING")
+    warn: a key that has left the source stays current until its last version has begun, or its period would be empty or reversed
+    sql: |
+      delete from {{flow}} {{as}} S
+      where S.IND_UPDATE = 'D'
+        and exists (
+          select 1 from {{target}} T
+          {{where (sameKey "T" "S") (include "live" "T") (include "starts now or later")}}
+        )
+
   # A key that was closed and is back with an earlier date has not been away, by the source's account.
   - name: Reopen versions
     before: Update existing rows

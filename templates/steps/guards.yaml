@@ -51,7 +51,9 @@ steps:
   - name: Check spelling of times
     order: last
     when: and (hasColumns "UK and TIME") (not (getPlan "FULL_RELOAD"))
-    refuse: the target spells a time of its key otherwise than km does (2024-12-31 23:59:59), so the row would be loaded twice
+    refuse: >-
+      the target spells a time of its key otherwise than km does (2024-12-31 23:59:59), so the row would be loaded twice;
+      update the target's keys to the new spelling, or convert the source's in an expression
     sql: '{{include "respelled keys" (print flow " where IND_UPDATE = ''I''")}}'
 
   # Where mappings feed one target by scope, a row that has moved is updated by its new owner, or rejected

@@ -106,7 +106,6 @@ where S.IND_UPDATE = 'I';
 -- 016d60bab351   prepare Begin first versions early
 -- 124249ac9592   prepare Withhold deletes
 -- 55e63fddd0ef   prepare Check delete limit
--- 61dc2d0f90eb   prepare Check the clock
 -- f24a54a02610   apply Reopen versions
 -- 6641e473009d   apply Update existing rows
 -- a50ef5ee199c   apply Close old versions

@@ -76,7 +76,7 @@ where S.IND_UPDATE = 'I';
 -- 45828a2d3e30   prepare Summarize errors
 -- d0a8eb5ba61d   prepare Delete superseded errors
 -- bd3b067498da   prepare Flag rows for update
--- 25ac5b64f76e   prepare Check spelling of times
+-- 1876f2fa7801   prepare Check spelling of times
 -- 2d48b4d32c58   prepare Withhold deletes
 -- d58a9d1b555d   prepare Check delete limit
 -- 6568f492442d   apply Update existing rows

@@ -88,14 +88,17 @@ func (s *Statement) Reads() (names []schema.Name) {
 	return names
 }
 
-// Refreshes returns the view of a REFRESH MATERIALIZED VIEW, or else no name.
-func (s *Statement) Refreshes() (view schema.Name) {
-	if at := 3; s.at(0).Is("refresh") {
-		if s.at(at).Is("concurrently") {
-			at++
-		}
-		view, _ = s.nameAt(at)
+// Defines returns the view that a statement creates or refreshes, or else no name.
+func (s *Statement) Defines() (view schema.Name) {
+	const latest = 5 // as in CREATE OR REPLACE FORCE EDITIONABLE VIEW
+	at := s.find(0, "view")
+	if !isAny(s.at(0), "create", "refresh") || at < 0 || at > latest || s.Table.Table != "" {
+		return view
 	}
+	if s.at(at + 1).Is("concurrently") {
+		at++
+	}
+	view, _ = s.nameAt(s.skipToName(at + 1))
 	return view
 }
 

@@ -142,3 +142,14 @@ func TestLogCanBeReadAgainWithANewColumn(t *testing.T) {
 		w.wantRows("select v, more from t", "a|NULL", "b|5")
 	})
 }
+
+func TestKeyIsNotClosedBeforeItsVersionBegins(t *testing.T) {
+	onEachDriver(t, func(w *world) {
+		w.dated("options: {CLOSE_MISSING: true}")
+		w.source(days("1|a|n|2999-01-01 00:00:00", "2|a|n|@1", "3|a|n|@1")...)
+		w.ok()
+		w.source(days("3|a|n|@1")...)
+		w.wantWarning(w.ok(), "stays current until its last version has begun")
+		w.wantRows("select id from t where latest = 1", "1", "3")
+	})
+}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"km/internal/app/workflow"
+	"km/km"
 	"km/km/dialect"
 	"km/runner"
 )
@@ -172,4 +173,37 @@ func TestProcedureRefreshesAViewBetweenItsTablesAndItsReaders(t *testing.T) {
 	w.procedure("b", "", "phase: finish\nrefresh materialized view kept")
 	w.wantOrder(w.all("ok ok ok"), "m b a")
 	w.wantRows("select * from last", numbered(1, 2)...)
+}
+
+func TestProcedureThatDrainsATableComesLast(t *testing.T) {
+	onEachDriver(t, func(w *world) {
+		w.usual(nil, numbered(1, 2))
+		w.ddl(w.dst, "create table fact ("+keyedColumns+")", "create table last ("+keyedColumns+")")
+		w.procedure("a_move", "", "insert into fact select * from t", "delete from t")
+		w.procedure("b_read", "", "insert into last select * from seen")
+		w.procedure("c_view", "", "phase: prepare\ncreate view seen as select * from fact")
+		w.wantOrder(w.all("ok ok ok ok"), "m a_move c_view b_read")
+		w.wantRows("select * from last", numbered(1, 2)...)
+	})
+}
+
+func TestUnclearOrderIsNamed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, dialect.SQLite, dialect.SQLite, false)
+	w.usual(nil, numbered(1, 2))
+	w.ddl(w.dst, "create table control (n integer)")
+	wantWarnings := func(pattern string) {
+		t.Helper()
+		var warnings []string
+		w.all("ok ok ok", func(r *workflow.Request) { r.Warn = func(p km.Problem) { warnings = append(warnings, p.Message) } })
+		w.wantMatch(strings.Join(warnings, "\n"), pattern)
+	}
+	const clearing, marking = "delete from t where id > (select n from control)", "update control set n = (select max(id) from t)"
+	w.procedure("clear", "", clearing)
+	w.procedure("mark", "", marking)
+	wantWarnings("clear deletes rows of dst.t")
+	wantWarnings("each need the other's rows")
+	w.mapping("depends_on: clear")
+	w.procedure("mark", "depends_on: m", marking)
+	wantWarnings("^$")
 }

@@ -122,3 +122,14 @@ func TestQueryThatOutgrowsItsModelIsStopped(t *testing.T) {
 		w.wantTarget("1|1.234")
 	}
 }
+
+func TestPastedVariableGivesItsExpressionItsType(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, dialect.Postgres, dialect.Postgres, false)
+	w.src.Exec(t, "create table s as select 2 as id, 1.25 as n, date '2020-01-01' as day")
+	w.settings("variables:\n  F: {default: 0, connection: src, refresh: 'select max(n) from {{table \"src.s\"}}'}\n" +
+		"  L: {connection: src, refresh: select max(day) from s}")
+	w.mapping(`source: {connection: src, query: "select id, id * #F as x from s where day <= '#L'"}`, "create: true", "key: id")
+	w.ok()
+	w.wantRows("select x * 100 = 250 from t", "1")
+}

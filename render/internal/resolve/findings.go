@@ -21,12 +21,13 @@ func isClock(t sqlscan.Token) bool {
 func (m *resolver) checkColumns() {
 	for _, c := range m.AllColumns {
 		needsValue := c.NotNull && c.Default == "" && c.Generated == "" && c.Identity == schema.NoIdentity
+		isFinerStart := func(start *Column) bool { return start.IsEffectiveDate() && c.Type.Narrows(start.Type) }
 		switch {
 		case needsValue && !c.Insert && !c.Rule.Skip:
 			m.warn(m.modelPos(c), km.CodeUnfilledColumn,
 				"nothing fills the NOT NULL column %s; give it an expression, or skip: true if a trigger does", c.Name)
 		case !c.Mapped:
-		case c.Rule.SCD == "end" && slices.ContainsFunc(m.Columns, func(start *Column) bool { return start.IsEffectiveDate() && c.Type.Narrows(start.Type) }):
+		case c.Rule.SCD == "end" && slices.ContainsFunc(m.Columns, isFinerStart):
 			m.problems.Addf(m.modelPos(c), "column %s is coarser than the start of a version, so a period could end before it begins; "+
 				"give both one type", c.Name)
 		case (c.Compare || c.Key || stated(c.Rule.Compare, false)) && len(c.value.references) == 0 && c.value.has(isClock):

@@ -89,5 +89,6 @@ func (m *Mapping) readRowText(code []sqlscan.Token, table *schema.Table, alias s
 
 func (m *Mapping) variesByRun(name string) bool {
 	variable := m.Project.Variables.Get(name)
-	return plan.IsRunValue(strings.ToUpper(name)) || variable == nil && m.Project.HasValue(name) || variable != nil && relativeTime.MatchString(variable.Default.Value)
+	return plan.IsRunValue(strings.ToUpper(name)) || variable == nil && m.Project.HasValue(name) ||
+		variable != nil && relativeTime.MatchString(variable.Default.Value)
 }

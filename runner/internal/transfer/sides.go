@@ -106,7 +106,7 @@ func (r *reading) resume(passOn func(*driver.Batch) error) error {
 
 func (r *reading) abandon() {
 	r.cancel()
-	_ = <-r.ended // nobody wants its rows, or its error
+	<-r.ended //nolint:errcheck // nobody wants its rows, or its error
 	*r.source.kept = false
 	r.source.Close()
 }

@@ -111,7 +111,6 @@ where S.IND_UPDATE = 'I';
 -- b4e6190a7765   prepare Analyze flags
 -- 6b029fa1103c   prepare Withhold deletes
 -- 054001be4bc9   prepare Check delete limit
--- f596e01d78e2   prepare Check the clock
 -- b8a1ba5732b9   apply Reopen versions
 -- 8c4844b44660   apply Update existing rows
 -- 929fcbd19313   apply Close old versions
