@@ -118,7 +118,7 @@ func TestEveryStatementIsUnderAMark(t *testing.T) {
 	}
 	project, err := km.LoadFS(files, t.TempDir(), km.Options{})
 	plans := plansOf(t, project, err)
-	for _, name := range []string{"modules", "oracle"} {
+	for _, name := range []string{"modules", "oracle", "../../examples/star-schema"} {
 		project, err := km.Load("../../testdata/cases/"+name, km.Options{})
 		plans = append(plans, plansOf(t, project, err)...)
 	}

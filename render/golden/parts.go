@@ -50,7 +50,7 @@ func parts(p *plan.Plan) []part {
 			}
 		}
 	}
-	add(keptPart(p.Kept), connectingPart(p), siblingsPart(p.Siblings), marksPart(p.Marks), watermarkPart(p.Watermark))
+	add(keptPart(p.Kept), connectingPart(p), siblingsPart(p.Siblings), queriesPart(p.Queries), marksPart(p.Marks), watermarkPart(p.Watermark))
 	onDirectPath, committed := false, false
 	for i := range p.Steps {
 		step := &p.Steps[i]
@@ -100,6 +100,14 @@ func siblingsPart(siblings []plan.Sibling) part {
 		standIns.statements = append(standIns.statements, labelled{"For " + s.Name + ":", s.Drop}, labelled{"", s.Create})
 	}
 	return standIns
+}
+
+func queriesPart(queries []plan.TypedQuery) part {
+	described := part{title: "The run stops if a query has wider columns than its model"}
+	for _, query := range queries {
+		described.statements = append(described.statements, labelled{"On " + query.Connection + ":", query.Statement})
+	}
+	return described
 }
 
 func marksPart(m *plan.Marks) part {

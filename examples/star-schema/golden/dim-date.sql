@@ -47,6 +47,7 @@ from I$_DIM_DATE S
 where S.IND_UPDATE = 'I';
 
 -- #### All of the plan, in running order, with a mark of what km render prints for each
+-- 77450084bf43 The run stops if a query has wider columns than its model
 -- 0b4736cbb64c   prepare Create target table
 -- 402bb0209917   prepare Create check table
 -- c7156b469994   prepare Create error table

@@ -65,6 +65,7 @@ from I$_FACT_SALES S
 where S.IND_UPDATE = 'I';
 
 -- #### All of the plan, in running order, with a mark of what km render prints for each
+-- 93c59c34ce45 The run stops if a query has wider columns than its model
 -- 41d5a52e730a What km asks about the watermark
 -- 1104759e51dc   prepare Create target table
 -- 402bb0209917   prepare Create check table

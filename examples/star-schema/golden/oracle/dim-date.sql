@@ -49,6 +49,7 @@ from DW.I$_DIM_DATE S
 where S.IND_UPDATE = 'I';
 
 -- #### All of the plan, in running order, with a mark of what km render prints for each
+-- f86498fd54b2 The run stops if a query has wider columns than its model
 -- 4d2c42b465d2   prepare Create target table
 -- d25043097bbd   prepare Create check table
 -- c21ca62f2753   prepare Create error table

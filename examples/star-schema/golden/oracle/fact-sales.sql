@@ -64,6 +64,7 @@ from DW.I$_FACT_SALES S
 where S.IND_UPDATE = 'I';
 
 -- #### All of the plan, in running order, with a mark of what km render prints for each
+-- 397ab14a1284 The run stops if a query has wider columns than its model
 -- ed9d5d29e524 What km asks about the watermark
 -- de349db7a027   prepare Create target table
 -- d25043097bbd   prepare Create check table
