@@ -243,7 +243,7 @@ func TestMarksAreOnlyForRowsThatStandAlone(t *testing.T) {
 	w.mapping("columns: {v: \"case when id > 2 then upper(coalesce(v, '')) else cast(id as text) end\"}")
 	w.all("ok")
 	w.goes(runner.ByMarks, "")
-	w.src.Exec(t, "create function upper(varchar) returns text language sql as 'select current_user'")
+	w.src.Exec(t, "create function upper(varchar) returns text language sql as 'select current_user::text'")
 	w.goes(runner.InFull, "own functions")
 
 	w.mapping()
