@@ -26,18 +26,18 @@ func (b *builder) startWatermark() {
 // watermarkFacts is what the fragments about a watermark take.
 type watermarkFacts struct {
 	SQL, Type, Relation string
-	IsTime              bool
+	IsTime, Once        bool
 }
 
 func (b *builder) watermarkScope() (helper.Scope, watermarkFacts) {
 	w, scope := b.Watermark, b.scope(b.LKM)
 	scope.Load, scope.OnSource, scope.Window = w.Load, true, helper.Window{}
-	return scope, watermarkFacts{SQL: w.SQL, Type: w.Type.Name, Relation: w.Relation, IsTime: w.Type.Kind.IsTime()}
+	return scope, watermarkFacts{SQL: w.SQL, Type: w.Type.Name, Relation: w.Relation, IsTime: w.Type.Kind.IsTime(), Once: w.Once}
 }
 
 func (b *builder) loadedWatermark() watermarkFacts {
 	c := b.Watermark.Loaded
-	return watermarkFacts{SQL: c.Quoted, Type: c.Type.Name, IsTime: c.Type.Kind.IsTime()}
+	return watermarkFacts{SQL: c.Quoted, Type: c.Type.Name, IsTime: c.Type.Kind.IsTime(), Once: b.Watermark.Once}
 }
 
 func (b *builder) aboutWatermark(fragment string) string {

@@ -32,7 +32,7 @@ create index {{getObjectName (print (getInfo .) " key")}} on {{getTable "L" . "W
 
 {{/* Target rows whose key is that of a new row, but for how a time is spelled. Takes where the new rows are. */}}
 {{define "respelled keys"}}
-{{$fraction := "iif(substr([COL_NAME], 20, 1) = '.', cast(substr([COL_NAME], 20) as real), 0)"}}
+{{$fraction := include "fraction" "[COL_NAME]"}}
 {{$key := print (getColList "" "[COL_NAME]" ", " ", " "UK and not TIME") (each (print "julianday([COL_NAME]), " $fraction) "UK and TIME")}}
 select {{key}}
 from {{target}}
@@ -60,17 +60,35 @@ where ({{getColList "[COL_NAME] glob '*T*' or [COL_NAME] glob '*Z' or [COL_NAME]
 {{$w.SQL}} {{$is}} {{$bind}}
 {{else}}
 {{if hasPrefix ">" $is}}({{include "may be after" $w.SQL $bind}}){{else}}{{$w.SQL}} < date({{$bind}}, '+2 days'){{end}}
+{{if $w.Once}}
+and {{include "exact time" $w.SQL}} {{$is}} {{include "exact time" $bind}}
+{{else}}
 and {{include "julian day" $w.SQL}} {{$is}} julianday({{$bind}})
+{{end}}
 {{end}}
 {{end}}
 {{define "may be after"}}{{index . 0}} >= date({{index . 1}}, '-1 day') or {{index . 0}} < '1900-'{{end}}
 {{/* The second form is for an offset with no minutes. */}}
 {{define "julian day"}}coalesce(julianday({{.}}, 'auto'), julianday({{.}} || ':00')){{end}}
+{{define "fraction"}}iif(substr({{.}}, 20, 1) = '.', cast(substr({{.}}, 20) as real), 0){{end}}
+{{/* A Julian day ends at milliseconds, which is too coarse where a row at the mark is not read again.
+     So it gives only the whole second, from that second's middle, and the text gives the rest. */}}
+{{define "exact time"}}
+{{$day := include "julian day" .}}{{$fraction := include "fraction" .}}
+iif({{$fraction}} = 0, strftime('%Y-%m-%d %H:%M:%f000000', {{$day}}),
+  strftime('%Y-%m-%d %H:%M:%S', {{$day}} + (0.5 - {{$fraction}}) / 86400) || substr(printf('%.9f', {{$fraction}}), 2))
+{{end}}
 {{define "no watermark"}}{{if .IsTime}}{{include "julian day" .SQL}}{{else}}{{.SQL}}{{end}} is null{{end}}
 {{define "always read"}}
 {{.SQL}} is null {{if .IsTime}}or ({{include "may be after" .SQL ":KM_WINDOW_START"}}) and {{include "no watermark" .}}{{end}}
 {{end}}
 {{define "extreme"}}
 {{$w := index . 0}}
-{{if $w.IsTime}}strftime('%Y-%m-%d %H:%M:%f', {{index . 1}}({{include "julian day" $w.SQL}})){{else}}{{index . 1}}({{$w.SQL}}){{end}}
+{{if not $w.IsTime}}
+{{index . 1}}({{$w.SQL}})
+{{else if $w.Once}}
+{{index . 1}}({{include "exact time" $w.SQL}})
+{{else}}
+strftime('%Y-%m-%d %H:%M:%f', {{index . 1}}({{include "julian day" $w.SQL}}))
+{{end}}
 {{end}}

@@ -233,6 +233,20 @@ func TestWatermarkTakesEverySpellingOfATime(t *testing.T) {
 	w.wantTarget("1", "2", "3", "4", "5", "6", "7")
 }
 
+func TestWatermarkWithNoKeyTellsMicrosecondsApart(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.stamped(timedColumns, "ikm: append", "watermark: changed")
+		want := []string{"1|v", "2|v", "3|v", "4|v", "5|v"}
+		for _, moment := range []string{"40:00.000001", "40:00.1231", "40:00.1232", "40:59.9996", "41:00", "41:00.0001"} {
+			row := fmt.Sprint(len(want)+1, "|v")
+			w.add(w.src, "s", row+"|2024-03-01 10:"+moment)
+			w.wantCounts(w.goes(runner.ByWatermark, "beyond"), "read 1 +1 ~0 -0")
+			want = append(want, row)
+		}
+		w.wantValues(want...)
+	})
+}
+
 func TestWatermarkOfEachVariableWithNoKey(t *testing.T) {
 	onEachDriver(t, func(w *world) {
 		w.settings("variables: {V: a}")
