@@ -58,7 +58,7 @@ func (p *Project) readModel(ref TableRef, file string) (*Model, error) {
 		return nil, problems
 	}
 	m := &Model{Ref: ref, File: file, lines: make(map[string]int, len(written.Columns))}
-	m.Table = &schema.Table{Name: schema.Name{Schema: ref.SchemaName(), Table: ref.Table}, View: written.View}
+	m.Table = &schema.Table{Name: ref.Name(), View: written.View}
 	m.Columns = make([]schema.Column, 0, len(written.Columns))
 	for _, entry := range written.Columns {
 		column, err := parseColumn(ref.Connection.Dialect, entry.Name, entry.Value.Value)
@@ -78,7 +78,7 @@ func (m *Model) tables(written []Text, problems *Problems) []schema.Name {
 	for _, text := range written {
 		ref, err := m.Ref.Connection.TableIn(text.Value)
 		if problems.Add(text.Pos, err); err == nil {
-			names = append(names, schema.Name{Schema: ref.SchemaName(), Table: ref.Table})
+			names = append(names, ref.Name())
 		}
 	}
 	return names
@@ -112,7 +112,7 @@ func (m *Model) readConstraints(written *modelFile, problems *Problems) {
 		}
 		m.ForeignKeys = append(m.ForeignKeys, schema.ForeignKey{
 			Name: entry.Name, Child: m.Name, Columns: columns(key.Columns), OnDelete: schema.DeleteRule(strings.ToLower(key.OnDelete)),
-			Parent: schema.Name{Schema: parent.SchemaName(), Table: parent.Table}, ParentColumns: Strings(key.ParentColumns),
+			Parent: parent.Name(), ParentColumns: Strings(key.ParentColumns),
 			Deferrable: key.Deferrable || m.Ref.Connection.Dialect == dialect.SQLite, Unchecked: key.Unchecked,
 		})
 	}

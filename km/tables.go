@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"strconv"
-
-	"km/km/schema"
 )
 
 // TableSQL reads CONNECTION.TABLE, and spells it for SQL in the current context.
@@ -14,7 +12,7 @@ func (p *Project) TableSQL(text string) (sql string, ref TableRef, err error) {
 		return "", ref, err
 	}
 	d := ref.Connection.Dialect
-	name := schema.Name{Schema: ref.SchemaName(), Table: ref.Table}
+	name := ref.Name()
 	if model := p.usableModel(ref); model != nil {
 		name = model.Name
 	} else if !IsQuoted(text) {

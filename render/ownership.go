@@ -6,7 +6,6 @@ import (
 
 	"km/km"
 	"km/km/plan"
-	"km/km/schema"
 )
 
 func writersOf(project *km.Project) map[string][]*km.Mapping {
@@ -66,8 +65,7 @@ func (b *builder) checkOwnSource() {
 func (b *builder) setOrigins() {
 	for i, entry := range b.Written.Sources {
 		s := entry.Value
-		table := schema.Name{Schema: s.Ref.SchemaName(), Table: s.Ref.Table}
-		b.plan.Origins = append(b.plan.Origins, plan.Origin{Connection: b.connect(s.Ref.Connection), Table: table, Query: b.Sources[i].Query})
+		b.plan.Origins = append(b.plan.Origins, plan.Origin{Connection: b.connect(s.Ref.Connection), Table: s.Ref.Name(), Query: b.Sources[i].Query})
 	}
 	b.plan.ByName = b.MatchedByName()
 	b.plan.Unmatched.Target, b.plan.Unmatched.Source = b.Unmatched()

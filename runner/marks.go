@@ -159,7 +159,7 @@ func (t *task) marksBasis() string {
 		_, _ = io.WriteString(hash, sqlOf(&t.plan.Steps[i]))
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.values)) {
-		if name != plan.RunID && name != plan.RunTime && name != plan.AttemptID {
+		if !plan.IsRunValue(name) {
 			_, _ = fmt.Fprintf(hash, "%q %q\n", name, t.values[name].Text)
 		}
 	}

@@ -161,7 +161,7 @@ func (t *task) sourceKeepsKeyUnique() bool {
 	}
 	source := t.plan.Sources[0]
 	live := t.findSource(source)
-	return live != nil && live.IsUnique(t.plan.SourceKey) && (source.Only || len(live.Heirs) == 0)
+	return live != nil && live.IsUniqueAsRead(t.plan.SourceKey, source.Only)
 }
 
 func (t *task) observe(event Event) {

@@ -77,7 +77,7 @@ func (t *task) compareSides(
 // keysAreUnique reports whether no key can repeat in what a step compares. Among keys alone, one that the source repeats does no harm.
 func (t *task) keysAreUnique(step *plan.Step) bool {
 	live := t.guard.Live
-	inTarget := live != nil && live.IsUnique(t.plan.Key) && (len(live.Heirs) == 0 || t.plan.Target.Only)
+	inTarget := live != nil && live.IsUniqueAsRead(t.plan.Key, t.plan.Target.Only)
 	if compare, comparesRows := step.Action.(plan.Compare); comparesRows {
 		return inTarget && compare.ReadsPlainly && compare.CountsScope && t.known&plan.SourceKey != 0
 	}

@@ -56,10 +56,7 @@ func (a *app) tree(lineage *workflow.Lineage) {
 			} else if i == len(below[parent])-1 {
 				twig, deeper = "└─ ", "   "
 			}
-			note := strings.Join(link.Sources, ", ") + " -> " + strings.Join(link.Writes, ", ")
-			if link.Procedure {
-				note = strings.TrimSuffix(strings.Join(strings.Fields("procedure: "+strings.TrimSuffix(note, "-> ")), " "), ":")
-			}
+			note := tablesOf(link)
 			if link.Group != "" {
 				note += "; group " + link.Group
 			}
@@ -123,4 +120,19 @@ func (a *app) mermaid(lineage *workflow.Lineage) {
 			}
 		}
 	}
+}
+
+// tablesOf says what a task reads and writes. A procedure may show neither.
+func tablesOf(link workflow.Link) string {
+	tables := strings.Join(link.Sources, ", ")
+	if len(link.Writes) > 0 {
+		tables = strings.TrimSpace(tables + " -> " + strings.Join(link.Writes, ", "))
+	}
+	switch {
+	case !link.Procedure:
+		return tables
+	case tables == "":
+		return "procedure"
+	}
+	return "procedure: " + tables
 }

@@ -22,8 +22,8 @@ var (
 	wholeDays   = regexp.MustCompile(`^(\d{1,4})d`)
 )
 
-// ParseDuration reads 90s, 15m, 1h30m or 7d.
-func ParseDuration(text string) (time.Duration, bool) {
+// parseDuration reads 90s, 15m, 1h30m or 7d.
+func parseDuration(text string) (time.Duration, bool) {
 	text = strings.ToLower(strings.ReplaceAll(text, " ", ""))
 	var days time.Duration
 	if match := wholeDays.FindStringSubmatch(text); match != nil {
@@ -37,7 +37,7 @@ func ParseDuration(text string) (time.Duration, bool) {
 // UnmarshalText reads 15m or 1000.
 func (o *Overlap) UnmarshalText(text []byte) error {
 	written := strings.TrimSpace(string(text))
-	duration, isTime := ParseDuration(written)
+	duration, isTime := parseDuration(written)
 	switch {
 	case isTime:
 		*o = Overlap{Time: duration}

@@ -184,6 +184,11 @@ func (t *Table) IsUnique(columns []string) bool {
 	})
 }
 
+// IsUniqueAsRead is IsUnique for a query, which also returns the rows of the table's heirs unless it says ONLY.
+func (t *Table) IsUniqueAsRead(columns []string, only bool) bool {
+	return t.IsUnique(columns) && (only || len(t.Heirs) == 0)
+}
+
 // Watches reports whether a change of a column may reach beyond the table's own row.
 func (t *Table) Watches(column string) bool {
 	return t.View || t.Intercepted ||

@@ -65,12 +65,10 @@ func briefCondition(step *plan.Step) string {
 	var said phrases
 	when := &step.When
 	said.add(when.Path == plan.Both, "even if nothing differs")
-	said.add(when.Only&plan.Narrowed != 0, "if only changes are read")
-	said.add(when.Never&plan.Narrowed != 0, "if all rows are read")
-	said.add(when.Only&plan.SourceKey != 0, "if the source enforces the key")
-	said.add(when.Never&plan.SourceKey != 0, "unless the source enforces the key")
-	said.add(when.Only&plan.InDoubt != 0, "if the target is in doubt")
-	said.add(when.Never&plan.InDoubt != 0, "if keys have vanished")
+	for _, c := range circumstances {
+		said.add(when.Only&c.is != 0, c.only.short)
+		said.add(when.Never&c.is != 0, c.never.short)
+	}
 	said.add(when.IfTotal != "", "after any "+string(when.IfTotal))
 	said.add(len(when.IfRows) > 0, `if "`+oneLine(strings.Join(when.IfRows, `" or "`))+`" had rows`)
 	said.add(when.UnlessEnforced, "unless the key is enforced")

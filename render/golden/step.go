@@ -81,12 +81,10 @@ func (n noter) note(applies bool, text ...string) {
 
 func (n noter) condition(when *plan.Condition) {
 	n.note(when.Path == plan.Both, "Also if nothing differs.")
-	n.note(when.Only&plan.Narrowed != 0, "Only if the run reads just the changed rows.")
-	n.note(when.Never&plan.Narrowed != 0, "Only if the run reads all rows.")
-	n.note(when.Only&plan.SourceKey != 0, "Only if a constraint of the source keeps the key unique.")
-	n.note(when.Never&plan.SourceKey != 0, "Only if no constraint of the source keeps the key unique.")
-	n.note(when.Only&plan.InDoubt != 0, "Only if others have written the target, or the last run left rows different.")
-	n.note(when.Never&plan.InDoubt != 0, "Only if the target is as the last run left it, and the counts show that keys have vanished.")
+	for _, c := range circumstances {
+		n.note(when.Only&c.is != 0, c.only.long)
+		n.note(when.Never&c.is != 0, c.never.long)
+	}
 	n.note(when.IfTotal != "", "Only if the ", string(when.IfTotal), " total is above 0.")
 	n.note(len(when.IfRows) > 0, `Only if "`, strings.Join(when.IfRows, `" or "`), `" had rows.`)
 	n.note(when.UnlessEnforced, "Only if no constraint keeps the key unique.")

@@ -104,7 +104,7 @@ func (l *live) adopt(ctx context.Context, refs []km.TableRef, creates map[string
 	names := map[*km.Connection][]schema.Name{}
 	for _, ref := range refs {
 		if l.errs[ref.Connection] == nil {
-			names[ref.Connection] = append(names[ref.Connection], schema.Name{Schema: ref.SchemaName(), Table: ref.Table})
+			names[ref.Connection] = append(names[ref.Connection], ref.Name())
 		}
 	}
 	var mutex sync.Mutex
@@ -128,6 +128,7 @@ func (l *live) adopt(ctx context.Context, refs []km.TableRef, creates map[string
 func (l *live) noteReads(ctx context.Context, mappings []*km.Mapping) {
 	mappings = slices.DeleteFunc(slices.Clone(mappings), func(m *km.Mapping) bool { return len(m.Problems) > 0 })
 	uses, writers := render.New(l.project, render.Options{}).Uses, map[string]int{}
+	hasNoWriter := func(ref km.TableRef) bool { return writers[l.project.Database(ref.Connection)] == 0 }
 	countWriter := func(m *km.Mapping, n int) {
 		for _, ref := range uses(m).Writes {
 			writers[l.project.Database(ref.Connection)] += n
@@ -139,8 +140,9 @@ func (l *live) noteReads(ctx context.Context, mappings []*km.Mapping) {
 	names := map[*km.Connection][]schema.Name{}
 	for _, m := range mappings {
 		countWriter(m, -1)
-		written := slices.DeleteFunc(slices.Clone(uses(m).Reads), func(ref km.TableRef) bool { return writers[l.project.Database(ref.Connection)] == 0 })
-		for _, ref := range append(written, slices.DeleteFunc(slices.Clone(uses(m).Spelled), l.project.Knows)...) {
+		written := slices.DeleteFunc(slices.Clone(uses(m).Reads), hasNoWriter)
+		unknown := slices.DeleteFunc(slices.Clone(uses(m).Spelled), l.project.Knows)
+		for _, ref := range append(written, unknown...) {
 			if c := ref.Connection; l.errs[c] == nil {
 				names[c] = append(names[c], ref.Name())
 			}

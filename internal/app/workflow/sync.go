@@ -162,7 +162,7 @@ func (s *Sync) mapping(source, target km.TableRef) []byte {
 		target.Table = `"` + target.Table + `"`
 	}
 	text := fmt.Sprintf("source: %s\ntarget: %s\nikm: %s\n", yamlText(source.String()), yamlText(target.String()), yamlText(s.IKM))
-	text += switches("%s: true\n", map[string]bool{"create": s.Create, "evolve": s.Evolve, "keyless": s.Keyless})
+	text += switches(map[string]bool{"create": s.Create, "evolve": s.Evolve, "keyless": s.Keyless})
 	if s.Watermark != "" || s.Overlap != "" {
 		text += fmt.Sprintf("watermark: {column: %s, overlap: %s}\n", yamlText(s.Watermark), yamlText(cmp.Or(s.Overlap, "0")))
 	}
@@ -184,10 +184,10 @@ func (s *Sync) mapping(source, target km.TableRef) []byte {
 }
 
 // switches spells the settings that are on.
-func switches(format string, settings map[string]bool) (text string) {
+func switches(settings map[string]bool) (text string) {
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		if settings[name] {
-			text += fmt.Sprintf(format, name)
+			text += name + ": true\n"
 		}
 	}
 	return text

@@ -25,7 +25,7 @@ func findTables(
 		if err == nil && km.IsPattern(ref.Table) {
 			refs, names = append(refs, ref), append(names, schema.Name{Schema: ref.SchemaName()})
 		} else if err == nil {
-			refs, names = append(refs, ref), append(names, schema.Name{Schema: ref.SchemaName(), Table: ref.Table})
+			refs, names = append(refs, ref), append(names, ref.Name())
 		}
 	}
 	if err := problems.Err(); err != nil {

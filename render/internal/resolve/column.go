@@ -82,6 +82,12 @@ func (m *resolver) resolveColumns() {
 // IsEffectiveDate reports whether the source says from when each version of a row holds, and this is that column.
 func (c *Column) IsEffectiveDate() bool { return c.Rule.SCD == "start" && c.Mapped && !c.OnTarget }
 
+// stages reports whether the column is staged with nothing but a source's column.
+func (c *Column) stages(r reference) bool {
+	own, plain := c.value.plain()
+	return plain && !c.OnTarget && own.source == r.source && own.column.Name == r.column.Name
+}
+
 func (m *resolver) isInSource(name string) bool {
 	return m.Sources[0].Table.Column(km.Unquote(name)) != nil
 }

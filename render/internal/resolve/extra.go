@@ -35,9 +35,7 @@ func (m *resolver) findUnloaded(e *expression) {
 // carrierOf returns a staged column that has just a source column's value, and adds one if there is none.
 func (m *resolver) carrierOf(r reference, pos km.Pos) *Column {
 	for _, c := range m.Columns {
-		other, plain := c.value.plain()
-		isIt := plain && !c.OnTarget && other.source == r.source && other.column.Name == r.column.Name
-		if isIt && (c.Extra || c.Insert && !c.IsEffectiveDate() && c.Type.ComparesWith(r.column.Type)) {
+		if c.stages(r) && (c.Extra || c.Insert && !c.IsEffectiveDate() && c.Type.ComparesWith(r.column.Type)) {
 			return c
 		}
 	}

@@ -24,5 +24,5 @@ func (m *resolver) leaveHeirs() {
 
 // isUnique is false of a table that is read with its heirs, since its keys do not reach them.
 func (s *Source) isUnique(columns []string) bool {
-	return s.Table.IsUnique(columns) && (s.Only || len(s.Table.Heirs) == 0)
+	return s.Table.IsUniqueAsRead(columns, s.Only)
 }

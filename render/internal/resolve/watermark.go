@@ -99,7 +99,7 @@ func picksATime(e expression) bool {
 // takerOf returns the target's column that is filled from nothing but a source's column, or nil.
 func (m *resolver) takerOf(r reference) *Column {
 	for _, c := range m.Columns {
-		if other, plain := c.value.plain(); plain && !c.OnTarget && !c.Extra && other.source == r.source && other.column.Name == r.column.Name {
+		if c.stages(r) && !c.Extra {
 			return c
 		}
 	}
